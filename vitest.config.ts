@@ -1,0 +1,19 @@
+import { join } from 'node:path';
+import { defineConfig } from 'vitest/config';
+import { entryPoints, root } from './test/support/project.ts';
+
+export default defineConfig({
+  resolve: {
+    // Tests and the docs' samples import the package by name and get its source.
+    alias: entryPoints.map(({ specifier, source }) => ({
+      find: new RegExp(`^${RegExp.escape(specifier)}$`),
+      replacement: join(root, source),
+    })),
+  },
+  test: {
+    include: ['test/**/*.test.{ts,tsx}'],
+    // Many tests start real processes, which a busy machine slows down.
+    testTimeout: 30_000,
+    hookTimeout: 30_000,
+  },
+});
