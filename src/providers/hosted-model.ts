@@ -1,0 +1,113 @@
+import { type Model, ModelError, type ModelRequest, type Reply, type ReplyHooks } from '../model.ts';
+import { Draft } from './draft.ts';
+import type { Endpoint } from './endpoint.ts';
+import { causeOf, requestFailure } from './failures.ts';
+import { nodeFetch } from './node-fetch.ts';
+import type { ModelOptions } from './options.ts';
+import type { Protocol, Target, Wire } from './protocol.ts';
+import { readReply } from './read-reply.ts';
+import { bodyEncoder } from './request-body.ts';
+
+/** What is used of an SDK's client, so that any version or subclass of it fits. */
+export type SdkClient = {
+  baseURL: string;
+  apiKey?: unknown;
+  authToken?: unknown;
+  post(path: string, options: Wire): { asResponse(): Promise<Response> };
+};
+
+type Parts = {
+  provider: string;
+  id: string;
+  options: ModelOptions & { client?: SdkClient };
+  endpoint: Endpoint;
+  protocol(target: Target): Protocol;
+  connect(endpoint: Endpoint, fetch: ModelOptions['fetch']): SdkClient;
+};
+
+/** The longest that a timer can wait. Timeouts and retries belong to the chart. */
+const NEVER_MS = 2 ** 31 - 1;
+const MESSAGE_CHARS = 2000;
+
+/** Joins a protocol to an SDK's client. Keys stay in this closure. */
+export function hostedModel({ provider, id, options, endpoint, connect, ...parts }: Parts): Model {
+  if (typeof id !== 'string' || !id.trim()) throw new Error(`${provider}() needs a model's id as its first argument.`);
+  const url = new URL(endpoint.baseURL);
+  const address = url.origin + url.pathname;
+  const target = { id, url, options, isHome: endpoint.isHome, stream: options.stream ?? true };
+  const protocol = parts.protocol(target);
+  // Signed reasoning is good only with the model that signed it.
+  const origin = `${protocol.name} ${url.hostname} ${id}`;
+  const encode = bodyEncoder(protocol, target, origin);
+  const headers = { 'content-type': 'application/json', ...protocol.headers, ...options.headers };
+  const lightFetch = options.client || options.fetch ? undefined : nodeFetch(url);
+  let client = options.client;
+
+  async function send(chunks: Uint8Array[], signal: AbortSignal): Promise<Response> {
+    client ??= connect(endpoint, lightFetch ?? options.fetch);
+    // Other clients, such as Azure's and Bedrock's, look inside the body.
+    const content = lightFetch ? { fetchOptions: { chunks, cancel: signal } } : { body: parse(chunks), signal };
+    try {
+      return await client.post(protocol.path, { ...content, headers, maxRetries: 0, timeout: NEVER_MS }).asResponse();
+    } catch (error) {
+      throw requestFailure(error, address);
+    }
+  }
+
+  async function reply(request: ModelRequest, hooks: ReplyHooks): Promise<Reply> {
+    const { chunks, names } = encode(request);
+    const draft = new Draft(hooks, names.fromWire);
+    const response = await send(chunks, hooks.signal).catch((error) => fail(error, hooks));
+    try {
+      hooks.onActivity();
+      const reader = protocol.reader(draft);
+      await readReply(response, reader, draft, hooks);
+      const { stop, state } = reader.finish();
+      // Even empty state marks odd ids as the server's own, so that they go back unchanged.
+      const data =
+        state ?? (draft.calls.some((call) => call.id && !protocol.ids.pattern.test(call.id)) ? {} : undefined);
+      return {
+        text: draft.text,
+        reasoning: draft.reasoning || undefined,
+        calls: draft.calls.map((call) => draft.toCall(call)),
+        stop,
+        usage: draft.usage,
+        opaque: data === undefined ? undefined : { from: origin, data },
+      };
+    } catch (error) {
+      const unreadable = () => new ModelError('badReply', `The reply could not be read: ${causeOf(error)}.`);
+      return fail(error instanceof ModelError ? error : unreadable(), hooks, draft.usage);
+    }
+  }
+
+  /** Throws a new error, since the stack of the old one repeats its message, and a server may echo a key. */
+  function fail(error: unknown, { signal }: ReplyHooks, usage?: Reply['usage']): never {
+    signal.throwIfAborted();
+    if (!(error instanceof ModelError)) throw error;
+    const redacted = secrets().reduce((text, secret) => text.replaceAll(secret, '[redacted]'), error.message);
+    const message = redacted.length > MESSAGE_CHARS ? `${redacted.slice(0, MESSAGE_CHARS)}…` : redacted;
+    throw new ModelError(error.code, message, { retryable: error.retryable, retryAfterMs: error.retryAfterMs, usage });
+  }
+
+  function secrets(): string[] {
+    const named = [...Object.entries({ ...endpoint.headers, ...options.headers }), ...url.searchParams];
+    const values = named.filter(([name]) => /auth|key|token|secret/i.test(name)).map(([, value]) => value);
+    return [
+      endpoint.apiKey,
+      endpoint.variable('AUTH_TOKEN'),
+      client?.apiKey,
+      client?.authToken,
+      url.password,
+      ...values,
+    ]
+      .flatMap((value) => (typeof value === 'string' ? [value, ...value.split(/\s+/)] : []))
+      .filter((secret) => secret.length >= 7);
+  }
+
+  return { provider, id, prices: options.prices, reply };
+}
+
+function parse(chunks: Uint8Array[]): unknown {
+  const decoder = new TextDecoder();
+  return JSON.parse(chunks.map((chunk) => decoder.decode(chunk)).join(''));
+}

@@ -1,0 +1,111 @@
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { BOUNDS } from '../bounds.ts';
+import { ModelError, type ReplyHooks } from '../model.ts';
+import { type Draft, tooLarge } from './draft.ts';
+import { causeOf, failure } from './failures.ts';
+import { NodeResponse } from './node-fetch.ts';
+import type { Reader, Wire } from './protocol.ts';
+
+/** How long a server may take to end the response after its last event. Waiting keeps the connection for reuse. */
+const LINGER_MS = 250;
+
+/** Reads a response to its end. Servers ignore `stream` and mislabel bodies, so the first character decides. */
+export function readReply(response: Response | NodeResponse, reader: Reader, draft: Draft, hooks: ReplyHooks) {
+  const { promise, resolve, reject } = Promise.withResolvers<void>();
+  const parser = createParser({ onEvent });
+  let form: 'events' | 'json' | undefined;
+  /** A JSON body, or the start of any other. */
+  let text = '';
+  let bytes = 0;
+  let hasEvents = false;
+  let isOver = false;
+  let isSettled = false;
+  let linger: ReturnType<typeof setTimeout> | undefined;
+
+  function onEvent({ event: type, data }: EventSourceMessage): void {
+    if (isOver) return;
+    hasEvents = true;
+    if (data[0] === '{' || /^\s*\{/.test(data)) {
+      const event = JSON.parse(data);
+      if (type === 'error' || event.type === 'error' || event.object === 'error' || event.error) throw failure(event);
+      if (type) event.type ??= type;
+      isOver = reader.event(event);
+      if (!isOver) draft.reportCalls();
+    } else if (type === 'error') throw failure(data);
+    else if (data.trim() === '[DONE]') isOver = reader.event({ type: '[DONE]' });
+  }
+
+  function onChunk(chunk: string, size: number): void {
+    if (isOver || isSettled) return;
+    try {
+      hooks.onActivity();
+      bytes += size;
+      if (bytes > BOUNDS.replyBytes) throw tooLarge(BOUNDS.replyBytes, 'bytes');
+      const piece = form ? chunk : chunk.trimStart();
+      if (!piece) return;
+      form ??= /^[{[]/.test(piece) ? 'json' : 'events';
+      if (form === 'json' || text.length < 200) text += piece;
+      if (form === 'events') parser.feed(piece);
+      if (isOver) linger = setTimeout(onEnd, LINGER_MS);
+    } catch (error) {
+      settle(error);
+    }
+  }
+
+  function onEnd(broken?: unknown): void {
+    if (isSettled) return;
+    try {
+      if (form === 'json' && !broken) readWhole(JSON.parse(text));
+      // The last event may lack its blank line.
+      else if (!broken && !isOver) parser.feed('\n\n');
+      if (reader.isComplete()) settle();
+      else if (broken) settle(new ModelError('network', `The connection broke during the reply: ${causeOf(broken)}.`));
+      else if (hasEvents) settle(new ModelError('network', 'The stream ended before the reply was complete.'));
+      else
+        settle(
+          new ModelError('badReply', `The server sent no reply. Check the base URL. It sent: ${text || 'nothing'}`),
+        );
+    } catch (error) {
+      settle(error);
+    }
+  }
+
+  function readWhole(body: Wire): void {
+    if ((body[0] ?? body).error || body.type === 'error' || body.object === 'error') throw failure(body);
+    reader.whole(body);
+  }
+
+  function settle(error?: unknown): void {
+    isSettled = true;
+    clearTimeout(linger);
+    stop();
+    if (error) reject(error);
+    else resolve();
+  }
+
+  const stop = (response instanceof NodeResponse ? pumpNode : pumpWeb)(response as Wire, onChunk, onEnd);
+  return promise;
+}
+
+type OnChunk = (text: string, bytes: number) => void;
+type OnEnd = (error?: unknown) => void;
+
+function pumpNode({ body }: NodeResponse, onChunk: OnChunk, onEnd: OnEnd): () => void {
+  const decoder = new (process.getBuiltinModule('node:string_decoder').StringDecoder)();
+  body.on('data', (chunk: Buffer) => onChunk(decoder.write(chunk), chunk.length));
+  body.on('end', onEnd).on('error', onEnd);
+  if (body.destroyed) queueMicrotask(() => onEnd(body.errored ?? new Error('closed')));
+  return () => void (body.readableEnded || body.destroy());
+}
+
+function pumpWeb({ body }: Response, onChunk: OnChunk, onEnd: OnEnd): () => void {
+  const source = (body ?? new Blob().stream()).getReader();
+  const decoder = new TextDecoder();
+  async function pump(): Promise<void> {
+    for (let next = await source.read(); !next.done; next = await source.read()) {
+      onChunk(decoder.decode(next.value, { stream: true }), next.value.length);
+    }
+  }
+  pump().then(() => onEnd(), onEnd);
+  return () => void source.cancel().catch(() => {});
+}

@@ -1,0 +1,153 @@
+import { ModelError, type Reply } from '../model.ts';
+import { argsText, type Draft, type DraftCall } from './draft.ts';
+import { failure, filtered, refusal } from './failures.ts';
+import type { Layout } from './layout.ts';
+import { listOf, type Reader, textOf, type Wire } from './protocol.ts';
+
+/** One output item, and the text or reasoning of it that has been passed on. */
+type Slot = { item: Wire; said: string; call?: DraftCall };
+
+const CLOSING = /^response\.(completed|incomplete|failed|cancelled|done)$/;
+
+/** Reads a Responses reply. An item may arrive as deltas, when it is done, in the closing event, or in all three. */
+export function responsesReader(draft: Draft, isStored: boolean): Reader {
+  let slots: Slot[] = [];
+  const byKey = new Map<unknown, Slot>();
+  let closing: Wire;
+  let refused = '';
+
+  function addSlot(type: string): Slot {
+    const slot = { item: { type }, said: '', call: type === 'function_call' ? draft.addCall() : undefined };
+    slots.push(slot);
+    return slot;
+  }
+
+  function slotOf(event: Wire, type: string): Slot {
+    const key = event.output_index ?? event.item_id ?? event.item?.id;
+    const known = key === undefined ? slots.at(-1) : byKey.get(key);
+    const isNew = known?.item.type !== type || event.type === 'response.output_item.added';
+    const slot = known && !isNew ? known : addSlot(type);
+    byKey.set(key, slot);
+    return slot;
+  }
+
+  function say(slot: Slot, delta: string): void {
+    slot.said += delta;
+    if (slot.item.type === 'message') draft.addText(delta);
+    else draft.addReasoning(delta);
+  }
+
+  function setArgs(call: DraftCall | undefined, value: unknown): void {
+    const args = argsText(value);
+    if (!call || !args || args === call.args) return;
+    draft.count(-call.args.length);
+    call.clear();
+    draft.addArgs(call, args);
+  }
+
+  function readItem(slot: Slot, item: Wire, isDone: boolean): void {
+    for (const [key, value] of Object.entries(item)) if (value != null && value !== '') slot.item[key] = value;
+    if (slot.call) {
+      slot.call.id ||= textOf(item.call_id);
+      slot.call.name ||= textOf(item.name);
+    }
+    if (!isDone) return;
+    setArgs(slot.call, item.arguments);
+    const parts = [...listOf(item.summary), ...listOf(item.content)];
+    refused = parts.map((part) => textOf(part.refusal)).join('') || refused;
+    if (item.type !== 'message' && item.type !== 'reasoning') return;
+    const text = textOf(item.content) || parts.map((part) => textOf(part.text)).join('');
+    if (text.startsWith(slot.said)) say(slot, text.slice(slot.said.length));
+  }
+
+  function close(response: Wire): void {
+    closing = response;
+    if (response.usage) draft.usage = usageOf(response.usage);
+    // Some proxies give an item a new id in each event, so the next one of its type will do.
+    const unlisted = new Set(slots);
+    const listed = listOf(response.output).map((item) => {
+      const alike = [...unlisted].filter((slot) => slot.item.type === item.type);
+      const same = alike.find((slot) => slot.item.id === item.id);
+      const slot = same ?? alike.find(({ call }) => !call?.id || call.id === item.call_id) ?? addSlot(item.type);
+      unlisted.delete(slot);
+      readItem(slot, item, true);
+      return slot;
+    });
+    if (unlisted.size === 0) slots = listed;
+  }
+
+  function event(event: Wire): boolean {
+    switch (event.type) {
+      case 'response.output_text.delta':
+        say(slotOf(event, 'message'), textOf(event.delta));
+        break;
+      case 'response.reasoning_text.delta':
+      case 'response.reasoning_summary_text.delta':
+        say(slotOf(event, 'reasoning'), textOf(event.delta));
+        break;
+      case 'response.refusal.delta':
+        refused += textOf(event.delta);
+        break;
+      case 'response.function_call_arguments.delta':
+        draft.addArgs(slotOf(event, 'function_call').call as DraftCall, event.delta);
+        break;
+      case 'response.function_call_arguments.done':
+        setArgs(slotOf(event, 'function_call').call, event.arguments);
+        break;
+      case 'response.output_item.added':
+      case 'response.output_item.done':
+        readItem(slotOf(event, event.item.type), event.item, event.type === 'response.output_item.done');
+        break;
+      default:
+        if (CLOSING.test(event.type)) close({ status: event.type.slice('response.'.length), ...event.response });
+    }
+    return closing !== undefined;
+  }
+
+  function layout(): Layout {
+    // Reasoning that is neither stored nor carried in its item cannot be sent back.
+    const isEmpty = ({ item }: Slot) => !item.encrypted_content && !item.content?.length;
+    const kept = slots.filter((slot) => isStored || slot.item.type !== 'reasoning' || !isEmpty(slot));
+    // An id ties an item to the reasoning before it, and is refused without that.
+    const hasIds = kept.length === slots.length && kept.some(({ item }) => item.type === 'reasoning');
+    return kept.map(({ item, said, call }) => {
+      const fields = { ...(hasIds && item.id && { id: item.id }), ...(item.phase && { phase: item.phase }) };
+      if (call) return { call: true, fields };
+      return item.type === 'message' ? { chars: said.length, fields } : { item };
+    });
+  }
+
+  return {
+    event,
+    whole: (body) => void ((body.output || body.status) && close(body)),
+    isComplete: () => closing !== undefined,
+    finish() {
+      const stop = stopOf(closing);
+      if (refused) throw refusal(refused);
+      // Arguments that came with the opening of their item, and never again.
+      for (const { call, item } of slots) if (!call?.args) setArgs(call, item.arguments);
+      const isPlain = slots.every(({ item, call }) => call || (item.type === 'message' && !item.phase));
+      return { stop, state: isPlain ? undefined : { layout: layout() } };
+    },
+  };
+}
+
+function stopOf({ status, error, incomplete_details: details }: Wire): Reply['stop'] {
+  if (error) throw failure({ error });
+  if (details?.reason === 'content_filter') throw filtered();
+  if (status === 'incomplete') return 'length';
+  if (/^(failed|cancelled|queued|in_progress)$/.test(status)) {
+    throw new ModelError('server', `The response ended with the status "${status}".`);
+  }
+  return undefined;
+}
+
+function usageOf(usage: Wire): Reply['usage'] {
+  return {
+    inputTokens: usage.input_tokens ?? 0,
+    outputTokens: usage.output_tokens ?? 0,
+    cachedTokens: usage.input_tokens_details?.cached_tokens ?? 0,
+    cacheWriteTokens: usage.input_tokens_details?.cache_write_tokens ?? 0,
+    reasoningTokens: usage.output_tokens_details?.reasoning_tokens ?? 0,
+  };
+}
