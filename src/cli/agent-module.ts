@@ -1,0 +1,26 @@
+import { existsSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import type { Agent } from '../index.ts';
+import { messageOf, UsageError } from './exit.ts';
+
+function explain(error: unknown, url: string): string {
+  const message = messageOf(error);
+  if (/outside a module|Unexpected token 'export'/.test(message)) {
+    return 'Node read it as CommonJS. Set "type": "module" in package.json, or rename it to end in .mts.';
+  }
+  // The stack is left out, but the line that it names in the user's own file is worth having.
+  const line = Error.isError(error) && error.stack?.match(new RegExp(`${RegExp.escape(url)}:(\\d+)`))?.[1];
+  return line ? `line ${line}: ${message}` : message;
+}
+
+/** Loads the agent that a user's module exports by default. */
+export async function importAgent(path: string): Promise<Agent> {
+  if (!existsSync(path)) throw new UsageError(`Cannot load ${path}: there is no such file. Check the path.`);
+  const url = pathToFileURL(path).href;
+  const { default: agent } = await import(url).catch((cause: unknown) => {
+    throw new UsageError(`Cannot load ${path}: ${explain(cause, url)}`, { cause });
+  });
+  // The module may use another copy of the library, so an agent is known by its shape.
+  if (typeof agent?.run === 'function' && typeof agent.with === 'function') return agent;
+  throw new UsageError(`${path} does not export an agent. End it with: export default createAgent({ … })`);
+}

@@ -1,0 +1,91 @@
+import type { Result, RunEvent } from '../index.ts';
+import { startStatusLine } from './status-line.ts';
+import { excerpt, paint, printNote } from './terminal.ts';
+
+const NAME_CHARS = 64;
+const DETAIL_CHARS = 200;
+const CLOCK_WIDTH = 7;
+
+const duration = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
+const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+const detail = (text: string): string => excerpt(text, DETAIL_CHARS);
+const name = (text: string): string => excerpt(text, NAME_CHARS);
+
+function summary({ status, steps, usage }: Result<unknown>, calls: number): string {
+  const tokens = usage.inputTokens + usage.outputTokens;
+  const facts = [
+    counted(steps, 'step'),
+    counted(calls, 'call'),
+    tokens > 0 && counted(tokens, 'token'),
+    usage.cost > 0 && `cost ${usage.cost.toPrecision(3)}`,
+  ];
+  const colour = status === 'done' ? 'green' : status === 'failed' ? 'red' : 'yellow';
+  return `${paint(colour, status)} ${paint('dim', `· ${facts.filter(Boolean).join(' · ')}`)}`;
+}
+
+/** Shows a run on standard error as it happens: each state with its time, and beneath it what was done there. */
+export function startTrace(): Disposable & { show(event: RunEvent<unknown>): void } {
+  const began = performance.now();
+  const clock = (): string => `${((performance.now() - began) / 1000).toFixed(2)}s`.padStart(CLOCK_WIDTH);
+  const status = startStatusLine(clock);
+  const callStarts = new Map<string, number>();
+  let calls = 0;
+  let model = '';
+  let unshownText = '';
+
+  const print = (line: string): void => {
+    status.clear();
+    printNote(line);
+  };
+  const printBelow = (line: string): void => print(`${' '.repeat(CLOCK_WIDTH + 3)}${line}`);
+
+  function show(event: RunEvent<unknown>): void {
+    switch (event.type) {
+      case 'state':
+        // Only now is it known that the last reply's text was not the answer, which has standard output to itself.
+        if (unshownText && event.state !== 'validate' && event.state !== 'finish') {
+          printBelow(paint('italic', `“${detail(unshownText)}”`));
+          unshownText = '';
+        }
+        print(`${paint('dim', clock())} ${paint(['bold', 'cyan'], event.state)}`);
+        break;
+      case 'request': {
+        const next = event.provider === event.model ? event.model : `${event.provider} ${event.model}`;
+        if (next !== model) printBelow(paint('dim', `model: ${detail(next)}`));
+        model = next;
+        break;
+      }
+      case 'text':
+      case 'reasoning':
+        status.append(event.text);
+        break;
+      case 'reply':
+        unshownText = event.text.trim();
+        break;
+      case 'call':
+        callStarts.set(event.ref, performance.now());
+        printBelow(`→ ${name(event.tool)} ${paint('dim', detail(JSON.stringify(event.args)))}`);
+        break;
+      case 'result': {
+        const { status: outcome, text } = event.result;
+        const started = callStarts.get(event.ref);
+        const took = started === undefined ? 'not run' : duration(performance.now() - started);
+        const mark = outcome === 'ok' ? paint('green', '✓') : paint('red', `✗ ${outcome}:`);
+        printBelow(`${mark} ${name(event.tool)} ${paint('dim', `(${took}) ${detail(text)}`)}`);
+        callStarts.delete(event.ref);
+        calls++;
+        break;
+      }
+      case 'error':
+        // The message is printed once, if the run fails, and not for each try.
+        printBelow(paint('red', `✗ request failed: ${name(event.error.code)}`));
+        break;
+      case 'finish':
+        printBelow(`${summary(event.result, calls)}\n`);
+        break;
+    }
+  }
+
+  return { show, [Symbol.dispose]: status[Symbol.dispose] };
+}
