@@ -34,7 +34,7 @@ export function bodyEncoder(
     const tools = specs.map(({ name, description, parameters }) =>
       protocol.tool({ name: names.toWire(name), description, parameters: offeredSchema(parameters) }),
     );
-    const encoded = { names, tools, transcripts: new WeakMap() };
+    const encoded: Encoded = { names, tools, transcripts: new WeakMap() };
     cache.set(specs, encoded);
     return encoded;
   }

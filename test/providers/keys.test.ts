@@ -1,0 +1,72 @@
+import Anthropic from '@anthropic-ai/sdk';
+import { AzureOpenAI } from 'openai';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { anthropic } from '../../src/providers/anthropic.ts';
+import { openai } from '../../src/providers/openai.ts';
+import { preset, presets } from '../../src/providers/presets.ts';
+import { ask, offline, PROTOCOLS, recordingFetch, serve, WIRE } from './server.ts';
+
+const ANY_REPLY = { ...WIRE.chat.whole('ok'), ...WIRE.responses.whole('ok'), ...WIRE.anthropic.whole('ok') };
+
+beforeEach(() => {
+  for (const name of Object.keys(presets)) {
+    const prefix = name.toUpperCase();
+    for (const suffix of ['API_KEY', 'ADMIN_KEY', 'AUTH_TOKEN', 'ORG_ID', 'PROJECT_ID']) {
+      vi.stubEnv(`${prefix}_${suffix}`, `env-${name}-${suffix}`);
+    }
+    vi.stubEnv(`${prefix}_CUSTOM_HEADERS`, `X-Gate: env-${name}-gate\nAuthorization: env-${name}-auth`);
+    vi.stubEnv(`${prefix}_BASE_URL`, '');
+  }
+});
+afterEach(() => vi.unstubAllEnvs());
+
+test.each(PROTOCOLS)('%s sends nothing from the environment to a custom base URL', async (protocol) => {
+  const { model, requests } = offline(protocol, 'http://a.test');
+  await ask(model);
+  expect(JSON.stringify(requests)).not.toMatch(/env-|unused|authorization|x-api-key/);
+});
+
+test.each(Object.keys(presets))('the %s preset sends its own key to its own address only', async (name) => {
+  const { fetch, requests } = recordingFetch(ANY_REPLY);
+  const model = await preset(name, { fetch, model: presets[name].defaultModel ?? 'm' });
+  await ask(model);
+  await ask(await preset(name, { fetch, model: 'm', baseURL: 'http://a.test' }));
+  const owners = (request) => [...new Set(JSON.stringify(request.headers).match(/(?<=env-)[a-z]+/g))];
+  expect(model.provider).toBe(name);
+  expect(requests[0].url).toContain(presets[name].baseURL);
+  expect(requests.map(owners)).toEqual([name === 'ollama' ? [] : [name], []]);
+  expect(JSON.stringify(requests[0].headers).includes('API_KEY')).toBe(name !== 'ollama');
+});
+
+test('OpenAI itself is spoken to through Responses, and any other server through Chat', async () => {
+  const { fetch, requests } = recordingFetch(ANY_REPLY);
+  await ask(openai('m', { fetch }));
+  vi.stubEnv('OPENAI_BASE_URL', 'http://gateway.test/v1');
+  await ask(openai('m', { fetch }));
+  expect(requests).toMatchObject([
+    { url: 'https://api.openai.com/v1/responses', headers: { 'openai-organization': 'env-openai-ORG_ID' } },
+    { url: 'http://gateway.test/v1/chat/completions', headers: { authorization: 'Bearer env-openai-API_KEY' } },
+  ]);
+});
+
+test('mistakes name their cause and cure', async () => {
+  const { fetch, requests } = recordingFetch(ANY_REPLY);
+  await expect(preset('toString')).rejects.toThrow(/Unknown provider "toString". Choose from: openai, /);
+  await expect(preset('groq', { env: { GROQ_API_KEY: ' ' } })).rejects.toThrow('Set GROQ_API_KEY');
+  await expect(preset('ollama')).rejects.toThrow('no default model');
+  expect(() => openai('m', { baseURL: 'localhost:8080' })).toThrow('Write it like http://');
+  await expect(ask(openai('m', { fetch, env: {} }))).rejects.toThrow('Set OPENAI_API_KEY');
+  await expect(ask(anthropic('m', { fetch, env: {} }))).rejects.toMatchObject({ code: 'auth' });
+  expect(requests).toEqual([]);
+});
+
+test("a user's own client decides the address and the key", async () => {
+  vi.stubEnv('ANTHROPIC_CUSTOM_HEADERS', '');
+  const { url, requests } = await serve(ANY_REPLY);
+  await ask(openai('m', { client: new AzureOpenAI({ baseURL: `${url}/openai`, apiKey: 'az', apiVersion: 'v' }) }));
+  await ask(anthropic('m', { client: new Anthropic({ baseURL: url, apiKey: 'an' }) }));
+  expect(requests).toMatchObject([
+    { url: '/openai/deployments/m/chat/completions?api-version=v', headers: { 'api-key': 'az' } },
+    { url: '/v1/messages', headers: { 'x-api-key': 'an' } },
+  ]);
+});
