@@ -9,7 +9,7 @@ export type Content = string | ({ type: 'text'; text: string } | Image)[];
 
 /** What the model is told about a call. Only `ok` means that it succeeded. */
 export type CallResult = {
-  status: 'ok' | 'error' | 'invalid' | 'denied' | 'skipped' | 'unknown';
+  status: 'ok' | 'error' | 'invalid' | 'denied' | 'skipped' | 'duplicate' | 'unknown';
   text: string;
   images?: Image[];
 };
@@ -24,7 +24,11 @@ export type Call = {
   /** Empty when the model's arguments could not be read. */
   args: JsonObject;
   result: CallResult;
+  approval?: Approval;
 };
+
+/** Who approved a call, and when, in milliseconds since 1970. */
+export type Approval = { by?: string; at?: number };
 
 export type UserMessage = {
   role: 'user';
