@@ -1,0 +1,69 @@
+import type { Content, Message } from '../machines/messages.ts';
+import type { Result } from '../machines/result.ts';
+import { NEW_THREAD } from '../machines/thread.ts';
+import { type DriveOptions, drive, type Engine, finished, type Start } from './drive.ts';
+import type { RunEvent } from './events.ts';
+import { mintId } from './ids.ts';
+import { withoutUndefined } from './limits.ts';
+import { type AgentMachine, firstFacts, machineOf, rebuiltContext } from './machine.ts';
+import { type AgentOptions, setUp } from './options.ts';
+import type { Infer, Schema } from './schema.ts';
+import { streamOf } from './stream.ts';
+
+export type RunOptions<Context = unknown, Output = undefined> = DriveOptions<Output> & {
+  /** Reaches tools and the policy, and never the model, the journal or an inspector. */
+  context?: Context;
+  owner?: string;
+  /** An earlier history to go on from. */
+  messages?: readonly Message[];
+};
+
+export type Agent<Context = unknown, Output = undefined> = {
+  /** What the agent was made from. */
+  options: AgentOptions<Context>;
+  /** A plain XState machine, whose output is the run's result. */
+  machine: AgentMachine<Context, Output>;
+  /** Runs until the agent ends or waits for a person. It throws only for a mistake in the calling program. */
+  run(prompt: Content, options?: RunOptions<Context, Output>): Promise<Result<Output>>;
+  /** The same run as its events. Leaving the loop cancels it. */
+  stream(prompt: Content, options?: RunOptions<Context, Output>): AsyncIterable<RunEvent<Output>>;
+  /** A new agent with some options changed. Limits are merged. */
+  with(changes: Partial<Omit<AgentOptions<Context>, 'output'>>): Agent<Context, Output>;
+};
+
+async function run(
+  engine: Engine,
+  prompt: Content,
+  options: RunOptions<unknown, unknown> = {},
+): Promise<Result<unknown>> {
+  const { context, owner, messages } = options;
+  const threadId = mintId();
+  const start: Start = {
+    threadId,
+    position: 0,
+    thread: NEW_THREAD,
+    facts: firstFacts({ prompt, messages, owner }, context != null || (owner !== undefined && !!engine.context)),
+    context: (thread) => context ?? rebuiltContext(engine, threadId, thread),
+    isUnnamed: true,
+  };
+  return finished((await drive(engine, start, options)).result, options);
+}
+
+/** Makes an agent. A wrong option is refused here, at once. */
+export function createAgent<Context = unknown, const Output extends Schema | undefined = undefined>(
+  options: AgentOptions<Context, Output>,
+): Agent<Context, Output extends Schema ? Infer<Output> : undefined> {
+  const setup = setUp(options as AgentOptions);
+  const engine: Engine = { ...setup, machine: machineOf(setup), contexts: new Map() };
+  const agent: Agent<unknown, unknown> = {
+    options: options as AgentOptions,
+    machine: engine.machine as never,
+    run: (prompt, runOptions) => run(engine, prompt, runOptions),
+    stream: (prompt, runOptions) => streamOf((streamed) => run(engine, prompt, streamed), runOptions),
+    with: (changes) => {
+      const limits = { ...options.limits, ...withoutUndefined(changes.limits ?? {}) };
+      return createAgent({ ...agent.options, store: engine.store, ...withoutUndefined(changes), limits }) as never;
+    },
+  };
+  return agent as never;
+}

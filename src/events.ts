@@ -1,0 +1,37 @@
+import type { Fact } from '../machines/facts.ts';
+import type { CallResult, JsonObject, Usage } from '../machines/messages.ts';
+import type { Result } from '../machines/result.ts';
+import { callByRef, type Pending, type RunError, type Thread } from '../machines/thread.ts';
+import type { ModelRequest } from './model.ts';
+
+/** What a run tells its listeners. The last event is `finish`, also when the run stops to wait. */
+export type RunEvent<Output = unknown> =
+  | { type: 'state'; state: string }
+  | { type: 'request'; provider: string; model: string; request: ModelRequest }
+  | { type: 'text'; text: string }
+  | { type: 'reasoning'; text: string }
+  | { type: 'reply'; text: string; usage: Usage }
+  /** A request failed, so the text streamed since `request` is void. */
+  | { type: 'error'; error: RunError }
+  /** A tool starts running. */
+  | { type: 'call'; ref: string; tool: string; args: JsonObject }
+  /** A call has its result, whether or not it ran. */
+  | { type: 'result'; ref: string; tool: string; args: JsonObject; result: CallResult }
+  | { type: 'waiting'; pending: Pending[] }
+  | { type: 'finish'; result: Result<Output> };
+
+export type Listeners<Output = unknown> = {
+  /** Gets the reply's text as it streams. */
+  onText?: (text: string) => void;
+  onEvent?: (event: RunEvent<Output>) => void;
+};
+
+/** The event that tells of a fact, if there is one. */
+export function eventOf(fact: Fact, before: Thread): RunEvent | undefined {
+  if (fact.type === 'model.replied') return { type: 'reply', text: fact.reply.text, usage: fact.usage };
+  if (fact.type === 'model.failed') return { type: 'error', error: fact.error };
+  if (fact.type !== 'call.settled' && fact.type !== 'call.checked') return undefined;
+  const result = fact.type === 'call.settled' ? fact.result : fact.verdict.result;
+  const call = callByRef(before, fact.ref) ?? before.doubts.find((doubt) => doubt.ref === fact.ref);
+  return result && call && { type: 'result', ref: fact.ref, tool: call.name, args: call.args, result };
+}

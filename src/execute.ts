@@ -1,0 +1,204 @@
+import type { EventOf } from '../machines/events.ts';
+import type { Fact } from '../machines/facts.ts';
+import type { CallResult } from '../machines/messages.ts';
+import { type Doubt, isUnrepeatable, type OpenCall, type Request } from '../machines/thread.ts';
+import { backoffMs, sleep } from './clock.ts';
+import { isNamed, messageOf, toRunError } from './errors.ts';
+import { post } from './journal.ts';
+import { alreadyDone, keyRecordOf, settledRecord } from './keys.ts';
+import { LEASE_MS, storeFailed } from './replay.ts';
+import type { Run } from './run.ts';
+import { requestOf, screen } from './screen.ts';
+import type { KeyRecord } from './store.ts';
+import { Task } from './task.ts';
+import { Asked, type Question, type ToolCall } from './tool.ts';
+import { successOf, textResult } from './tool-result.ts';
+
+/** What an attempt reports, less the names of the call and the attempt. */
+type Report = { result: CallResult } | Pick<EventOf<'call.deferred'>, 'verdict' | 'keyHolder'>;
+
+const NOT_STARTED: Report = {
+  result: { status: 'skipped', text: 'Not run: the run stopped before the call started.' },
+};
+
+const unknown = (why: string): CallResult =>
+  textResult('unknown', `The outcome is unknown, and the call may have taken effect. Do not repeat it. ${why}`);
+
+/** The result of a call that threw. A declared write may have done its work first, unless it says otherwise. */
+export function failureResult({ effect }: Pick<OpenCall, 'effect'>, error: unknown): CallResult {
+  if (effect === 'write' && !isNamed(error, 'ToolError')) return unknown(`It threw: ${messageOf(error)}`);
+  return textResult('error', `Error: ${messageOf(error)}`);
+}
+
+export function timeoutResult(call: Pick<OpenCall, 'effect'>, ms: number, hasStarted = true): CallResult {
+  const text = `The call timed out after ${ms} ms.`;
+  return hasStarted && isUnrepeatable(call) ? unknown(text) : textResult('error', `Error: ${text}`);
+}
+
+const ask = (question: string | Question): Asked => new Asked(typeof question === 'string' ? { question } : question);
+
+/** One attempt at one call: check it again, record the intent, run the tool, and report. */
+class Attempt {
+  #run: Run;
+  #call: OpenCall;
+  #task: Task;
+
+  #record: KeyRecord | undefined;
+
+  constructor(run: Run, call: OpenCall) {
+    this.#run = run;
+    this.#call = call;
+    this.#task = new Task(run);
+    run.calls.set(call.ref, this.#task);
+    run.unstarted.add(call.ref);
+  }
+
+  async play(): Promise<void> {
+    const [run, task] = [this.#run, this.#task];
+    let report: Report | undefined;
+    try {
+      report = await this.#try();
+    } catch (error) {
+      task.finish({ type: 'run.broke', error: toRunError(error) });
+      report = NOT_STARTED;
+    }
+    if (run.calls.get(this.#call.ref) === task) {
+      run.calls.delete(this.#call.ref);
+      run.unstarted.delete(this.#call.ref);
+    }
+    if (!report) return;
+    const isLate = task.ended;
+    this.#report(report);
+    if (this.#call.effect === 'read' || !('result' in report)) return;
+    await run.journal.settled();
+    // A run that has moved on, or has lost its thread, leaves the result as a guest would.
+    if (isLate || run.journal.failure) await this.#reportLate(report.result).catch(() => {});
+  }
+
+  #report(report: Report, isTimeout = false): void {
+    const { ref, attempt } = this.#call;
+    const type = 'result' in report ? 'call.settled' : 'call.deferred';
+    this.#task.finish({ type, ref, attempt, ...report } as EventOf<typeof type>, isTimeout);
+  }
+
+  async #reportLate(result: CallResult): Promise<void> {
+    const { ref, attempt } = this.#call;
+    if (result.status === 'unknown') return;
+    const { journal } = this.#run;
+    await journal.save().catch(() => {});
+    const key = settledRecord(this.#record, result);
+    await post(
+      journal.store,
+      journal.threadId,
+      journal.position,
+      [{ type: 'call.settled', ref, attempt, result }],
+      key && [key],
+    );
+  }
+
+  async #try(): Promise<Report | undefined> {
+    const [run, call, task] = [this.#run, this.#call, this.#task];
+    const { setup } = run;
+    const context = await run.context();
+    if (call.failures > 0) await new Promise<void>((resolve) => task.after(backoffMs(call.failures), resolve));
+    const timeoutMs = setup.toolbox.all.get(call.name)?.tool.timeoutMs ?? setup.limits.toolTimeoutMs;
+    task.after(timeoutMs, () =>
+      this.#report({ result: timeoutResult(call, timeoutMs, !run.unstarted.has(call.ref)) }, true),
+    );
+
+    const { verdict, ready, args } = await screen(setup, run.thread, call, context);
+    if (task.ended) return NOT_STARTED;
+    // The chart orders calls by their effect and key, so it must hear of a change before the call runs.
+    if (!ready || verdict.effect !== call.effect || verdict.key !== call.key) return { verdict };
+
+    const started: Fact = { type: 'call.started', ref: call.ref, attempt: call.attempt };
+    if (call.effect === 'read') run.journal.add(started);
+    else {
+      const refusal = await this.#intend(started);
+      if (refusal) return refusal;
+    }
+    if (!task.ended) run.emit({ type: 'call', ref: call.ref, tool: call.name, args: call.args });
+    if (task.ended) return NOT_STARTED;
+
+    run.unstarted.delete(call.ref);
+    try {
+      const value = await ready.tool.run(args, this.#toolCall(context));
+      if (!(value instanceof Asked)) return { result: successOf(value) };
+      const { state = null, ...question } = value.question;
+      const request: Request = { kind: 'question', tool: call.name, args: call.args, ...question, asker: { state } };
+      return { verdict: { ...verdict, request: requestOf(setup, JSON.parse(JSON.stringify(request))) } };
+    } catch (error) {
+      // An error that follows an abort says nothing of what the tool did before it.
+      return task.ended && !isNamed(error, 'ToolError') ? undefined : { result: failureResult(call, error) };
+    }
+  }
+
+  #toolCall(context: unknown): ToolCall {
+    const [{ key, ref, answer }, task, { threadId, owner }] = [this.#call, this.#task, this.#run.thread];
+    return {
+      key: key ?? ref,
+      get signal() {
+        return task.signal;
+      },
+      context,
+      threadId,
+      owner: owner ?? undefined,
+      ask,
+      answer,
+    };
+  }
+
+  /** Stores the intent and claims the business key, or says why the call cannot run. */
+  async #intend(started: Fact): Promise<Report | undefined> {
+    const [{ journal, thread }, call] = [this.#run, this.#call];
+    const own = keyRecordOf(journal.threadId, thread, call);
+    this.#record = own;
+    const patientUntil = performance.now() + LEASE_MS;
+    while (!(await journal.intend(started, own)) && own) {
+      const held = await journal.store.key(own.key).catch(storeFailed);
+      if (this.#task.ended) return NOT_STARTED;
+      if (!held) continue;
+      if (held.result !== undefined) return { result: alreadyDone(held, own) };
+      if (held.ref === call.ref || call.effect === 'idempotent') return void (await journal.intend(started));
+      // The holder may be about to finish, which spares a person the question.
+      if (performance.now() > patientUntil) return { verdict: { effect: call.effect }, keyHolder: held.ref };
+      await sleep(25);
+    }
+    return undefined;
+  }
+}
+
+export function runCall(run: Run, call: OpenCall): void {
+  void new Attempt(run, call).play();
+}
+
+async function search(run: Run, task: Task, doubt: Doubt): Promise<CallResult | undefined> {
+  const context = await run.context();
+  const own = keyRecordOf(run.journal.threadId, run.thread, doubt);
+  const held = own && (await run.setup.store.key(own.key));
+  if (own && held?.result !== undefined) {
+    return textResult('ok', held.scope === own.scope ? held.result : 'This was done by another call.');
+  }
+  const ready = run.setup.toolbox.all.get(doubt.name);
+  const parsed = await ready?.schema.parse(doubt.args);
+  if (!parsed || parsed.problem !== undefined) return undefined;
+  const found = await ready?.tool.reconcile?.(parsed.value, {
+    key: doubt.key ?? doubt.ref,
+    signal: task.signal,
+    context,
+  });
+  return found == null ? undefined : successOf(found);
+}
+
+/** Looks for the result of a write whose outcome is unknown. A search that fails has found nothing. */
+export function findOutcome(run: Run, doubt: Doubt): void {
+  const task = new Task(run);
+  const { toolbox, limits } = run.setup;
+  const report = (result?: CallResult): void =>
+    task.finish({ type: 'doubt.searched', ref: doubt.ref, result }, !result);
+  run.calls.set(doubt.id, task);
+  task.after(toolbox.all.get(doubt.name)?.tool.timeoutMs ?? limits.toolTimeoutMs, report);
+  search(run, task, doubt)
+    .then(report, () => report())
+    .finally(() => run.calls.delete(doubt.id));
+}

@@ -1,0 +1,28 @@
+export { chart } from '../machines/chart.ts';
+export type { Resolution, UserEvent } from '../machines/events.ts';
+export type {
+  AssistantMessage,
+  Call,
+  CallResult,
+  Content,
+  Image,
+  Json,
+  JsonObject,
+  Message,
+  Usage,
+  UserMessage,
+} from '../machines/messages.ts';
+export type { Result } from '../machines/result.ts';
+export type { Pending, RunError, StopReason } from '../machines/thread.ts';
+export { type Agent, createAgent, type RunOptions } from './agent.ts';
+export { ToolError } from './errors.ts';
+export type { RunEvent } from './events.ts';
+export { image } from './images.ts';
+export type { Limits } from './limits.ts';
+export type { AgentMachine, MachineInput } from './machine.ts';
+export { memory } from './memory-store.ts';
+export { type Model, ModelError, type ModelRequest, type Prices, type Reply, type ReplyHooks } from './model.ts';
+export type { AgentOptions } from './options.ts';
+export type { PastCall, Permission, Policy, PolicyInput } from './policy.ts';
+export type { Append, Entry, KeyRecord, Store, ThreadFilter, ThreadInfo } from './store.ts';
+export { type AnyTool, type Tool, type ToolCall, tool } from './tool.ts';

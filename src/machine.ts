@@ -1,0 +1,151 @@
+// Gives the chart an agent's effects.
+import { type Actor, type AnyActorLogic, type AnyActorRef, fromCallback, type StateMachine } from 'xstate';
+import { beginWith, type Opening } from '../machines/actions.ts';
+import { chart } from '../machines/chart.ts';
+import type { Fact } from '../machines/facts.ts';
+import type { Content, Message } from '../machines/messages.ts';
+import { prompted } from '../machines/outcomes.ts';
+import type { Result } from '../machines/result.ts';
+import { NEW_THREAD, type Thread } from '../machines/thread.ts';
+import { stateEffects } from './effects.ts';
+import type { Listeners } from './events.ts';
+import { findOutcome, runCall } from './execute.ts';
+import { mintId } from './ids.ts';
+import { readContent, readMessages } from './input.ts';
+import type { Setup } from './options.ts';
+import { Run, runs } from './run.ts';
+
+export type MachineInput<Context = unknown> = Listeners & {
+  prompt?: Content;
+  /** An earlier history to go on from. */
+  messages?: readonly Message[];
+  owner?: string;
+  /** A function, because inspectors are sent the input. */
+  context?: () => Context | Promise<Context>;
+};
+
+/** How `agent.run` and threads hand the machine a run that they have prepared. */
+export type PreparedInput = { prepared: () => { run: Run; opening: Opening } };
+
+/** The chart with an agent's effects, and that agent's types. */
+export type AgentMachine<Context = unknown, Output = undefined> =
+  typeof chart extends StateMachine<
+    infer A,
+    infer B,
+    infer C,
+    infer D,
+    infer E,
+    infer F,
+    infer G,
+    infer H,
+    infer I,
+    infer _In,
+    infer _Out,
+    infer J,
+    infer K,
+    infer L
+  >
+    ? StateMachine<A, B, C, D, E, F, G, H, I, MachineInput<Context>, Result<Output>, J, K, L>
+    : never;
+
+export function rebuiltContext({ context }: Setup, threadId: string, { owner }: Thread): unknown {
+  return context?.({ owner: owner ?? '', threadId });
+}
+
+/** The facts that open a thread with no name of its own. */
+export function firstFacts(input: Pick<MachineInput, 'prompt' | 'messages' | 'owner'>, hasContext: boolean): Fact[] {
+  const messages = readMessages(input.messages);
+  const opened: Fact = { type: 'thread.opened', seed: { messages, owner: input.owner ?? null } };
+  if (input.prompt === undefined && messages.length > 0)
+    return [opened, { type: 'run.started', id: mintId(), hasContext }];
+  return [opened, ...prompted(NEW_THREAD, mintId(), readContent(input.prompt as Content), hasContext)];
+}
+
+function bareRun(setup: Setup, input: MachineInput | undefined, threadId: string, earlier?: Run): Run {
+  if (input?.context !== undefined && typeof input.context !== 'function') {
+    throw new TypeError("The machine's input takes context as a function, since inspectors are sent the input.");
+  }
+  const { onText, onEvent, context } = input ?? {};
+  return new Run(setup, {
+    threadId,
+    position: 0,
+    context: (thread) => (context ? context() : rebuiltContext(setup, threadId, thread)),
+    onText,
+    onEvent,
+    isUnnamed: true,
+    earlier: earlier?.closed,
+  });
+}
+
+function bind(run: Run, actor: AnyActorRef, owner: string | null): Run {
+  run.actor = actor;
+  run.journal.owner = owner;
+  runs.set(actor, run);
+  return run;
+}
+
+function prepare(setup: Setup, input: MachineInput | PreparedInput = {}): { run: Run; opening: Opening } {
+  if ('prepared' in input) return input.prepared();
+  const threadId = mintId();
+  const facts = firstFacts(input, input.context !== undefined);
+  return {
+    run: bareRun(setup, input, threadId),
+    opening: { threadId, settings: setup.settings, thread: NEW_THREAD, facts },
+  };
+}
+
+function tellStates(run: Run): void {
+  let last: unknown;
+  run.actor.subscribe({
+    next({ value }) {
+      if (value !== last) run.emit({ type: 'state', state: value });
+      last = value;
+    },
+    error() {},
+  });
+}
+
+/** Starts with the machine and closes its run when it stops. A second start, or one with no run, is a restore. */
+function attend(setup: Setup, actor: AnyActorRef): () => void {
+  let run = runs.get(actor);
+  if (!run || run.isAttended) {
+    const { threadId, owner } = actor.getSnapshot().context;
+    run = bind(bareRun(setup, (actor as Actor<AnyActorLogic>).options.input, threadId, run), actor, owner);
+    run.isRecovering = true;
+    run.send({ type: 'run.restored' });
+  } else {
+    run.journal.open();
+    run.startTicking();
+  }
+  run.isAttended = true;
+  if (run.options.onEvent) tellStates(run);
+  return () => void run.close();
+}
+
+function withRun<Params>(
+  act: (run: Run, params: Params) => void,
+): (args: { self: AnyActorRef }, params: Params) => void {
+  return ({ self }, params) => {
+    const run = runs.get(self);
+    if (run && !run.isRecovering) act(run, params);
+  };
+}
+
+const actions = {
+  publish: withRun<Parameters<Run['publish']>[0]>((run, published) => run.publish(published)),
+  runCall: withRun(runCall),
+  findOutcome: withRun(findOutcome),
+};
+
+export function machineOf(setup: Setup): typeof chart {
+  const begin = beginWith<MachineInput | PreparedInput | undefined>((input, actor) => {
+    const { run, opening } = prepare(setup, input);
+    const opened = opening.facts.find((fact) => fact.type === 'thread.opened');
+    bind(run, actor, opened?.seed.owner ?? opening.thread.owner);
+    return opening;
+  });
+  return chart.provide({
+    actors: { ...stateEffects, attend: fromCallback(({ self }) => attend(setup, self._parent as AnyActorRef)) },
+    actions: { ...actions, begin },
+  });
+}

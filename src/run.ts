@@ -1,0 +1,161 @@
+import type { AnyActorRef } from 'xstate';
+import type { Published } from '../machines/actions.ts';
+import { isRunning, isSettled } from '../machines/calls.ts';
+import type { Context, MachineEvent } from '../machines/events.ts';
+import type { Fact } from '../machines/facts.ts';
+import { callByRef, callsOf, isUnrepeatable, type Thread } from '../machines/thread.ts';
+import { type Clock, realClock } from './clock.ts';
+import { messageOf, RunFailure, toRunError } from './errors.ts';
+import { eventOf, type Listeners, type RunEvent } from './events.ts';
+import { Journal, type JournalListener } from './journal.ts';
+import { keyChange } from './keys.ts';
+import type { Setup } from './options.ts';
+import type { Task } from './task.ts';
+
+export type RunSetup = Listeners & {
+  threadId: string;
+  position: number;
+  /** Gives the requester's context, or `undefined` if there is none to be had. */
+  context: (thread: Thread) => unknown;
+  /** A thread with no name of its own is dropped from a store in memory once nothing in it is open. */
+  isUnnamed?: boolean;
+  clock?: Clock;
+  onWait?: () => void;
+  /** The closing of the run that this one restarts. */
+  earlier?: Promise<void>;
+};
+
+/** Finds the run of each actor, since the machine's context holds only JSON. */
+export const runs = new WeakMap<AnyActorRef, Run>();
+
+/** A person's words are stored at once, so that no crash loses them. */
+const FROM_A_PERSON = new Set<Fact['type']>(['message.received', 'call.answered']);
+const DROPS_CALLS = new Set<Fact['type']>(['model.replied', 'model.failed', 'step.closed']);
+
+/** What one run has outside the machine: its journal, its listeners, the caller's context and the running calls. */
+export class Run implements JournalListener {
+  setup: Setup;
+  options: RunSetup;
+  journal: Journal;
+  clock: Clock;
+  actor!: AnyActorRef;
+  calls = new Map<string, Task>();
+  /** The calls that the chart has started, and whose tools have not been entered. */
+  unstarted = new Set<string>();
+  isAttended = false;
+  /** Restored from a snapshot, and not to act until the store has been asked. */
+  isRecovering = false;
+  closed: Promise<void> | undefined;
+  /** When the event loop last had a turn. */
+  yieldedAt = performance.now();
+  #context: Promise<unknown> | undefined;
+  #stopTicking: (() => void) | undefined;
+
+  constructor(setup: Setup, options: RunSetup) {
+    this.setup = setup;
+    this.options = options;
+    this.clock = options.clock ?? realClock;
+    this.journal = new Journal(setup.store, options.threadId, options.position, this);
+  }
+
+  get thread(): Context {
+    return this.actor.getSnapshot().context;
+  }
+
+  send(event: MachineEvent): void {
+    if (this.closed || this.actor.getSnapshot().status !== 'active') return;
+    const stops = event.type === 'run.broke' || event.type === 'user.cancelled';
+    this.actor.send(stops ? { ...event, unstarted: [...this.unstarted] } : event);
+  }
+
+  /** The requester's context. A run that began with one does not go on without it. */
+  context(): Promise<unknown> {
+    this.#context ??= contextOf(this.options, this.thread);
+    return this.#context;
+  }
+
+  emit(event: RunEvent): void {
+    try {
+      if (event.type === 'text') this.options.onText?.(event.text);
+      this.options.onEvent?.(event);
+    } catch (error) {
+      this.send({ type: 'run.broke', error: { code: 'listener', message: `A listener threw: ${messageOf(error)}` } });
+    }
+  }
+
+  publish({ facts, before }: Published): void {
+    let isUrgent = false;
+    for (const fact of facts) {
+      const call = fact.type === 'call.settled' ? callByRef(before, fact.ref) : undefined;
+      const urgent = FROM_A_PERSON.has(fact.type) || (fact.type === 'call.settled' && (!call || isUnrepeatable(call)));
+      this.journal.add(fact, urgent, keyChange(this.options.threadId, before, fact));
+      isUrgent ||= urgent;
+      if (this.calls.size > 0 && DROPS_CALLS.has(fact.type)) this.#dropCalls(fact);
+      const event = this.options.onEvent && eventOf(fact, before);
+      if (event) this.emit(event);
+    }
+    if (isUrgent) this.journal.save().catch(() => {});
+  }
+
+  /** Aborts the calls that the step no longer holds, such as the early reads of a discarded reply. */
+  #dropCalls(fact?: Fact): void {
+    const kept = fact?.type === 'model.replied' ? fact.calls : [];
+    for (const [ref, task] of this.calls) if (!kept.some((call) => call.ref === ref)) task.end();
+  }
+
+  onGuestFacts(facts: Fact[]): void {
+    this.send({ type: 'journal.grew', facts });
+    if (facts.some((fact) => fact.type === 'cancel.requested')) this.send({ type: 'user.cancelled' });
+  }
+
+  onJournalError(error: unknown): void {
+    this.send({ type: 'run.broke', error: toRunError(error, 'store') });
+  }
+
+  /** Reports the passing of time, for as long as the run has a time limit and is not waiting. */
+  startTicking(): void {
+    const { timeoutMs } = this.setup.limits;
+    if (timeoutMs === undefined || this.closed) return;
+    const from = this.clock.now();
+    this.#stopTicking?.();
+    this.#stopTicking = this.clock.after(Math.min(1000, timeoutMs / 20, timeoutMs - this.thread.spent.ms), () => {
+      this.send({ type: 'clock.ticked', ms: Math.ceil(this.clock.now() - from) });
+      this.startTicking();
+    });
+  }
+
+  stopTicking(): void {
+    this.#stopTicking?.();
+  }
+
+  /** Ends the run's work and stores what is left. It never rejects: `journal.failure` tells what went wrong. */
+  close(): Promise<void> {
+    this.closed ??= this.#close();
+    return this.closed;
+  }
+
+  async #close(): Promise<void> {
+    const { thread, journal } = this;
+    const isWaiting = this.actor.getSnapshot().hasTag('waiting');
+    this.stopTicking();
+    this.#dropCalls();
+    await journal.close(thread.ending?.status ?? (isWaiting ? 'waiting' : 'running'));
+    const isOpen =
+      isWaiting || callsOf(thread).some((call) => !isSettled(call) && (!isRunning(call) || call.effect !== 'read'));
+    const isDisposable = this.options.isUnnamed && journal.store.inMemory && !this.isRecovering && !journal.failure;
+    if (isDisposable && !isOpen) await journal.store.delete(journal.threadId);
+  }
+}
+
+export async function contextOf(options: Pick<RunSetup, 'context' | 'threadId'>, thread: Thread): Promise<unknown> {
+  const missing = (why: string): RunFailure =>
+    new RunFailure('noContext', `The context of the caller who began thread "${options.threadId}" ${why}`);
+  let context: unknown;
+  try {
+    context = await options.context(thread);
+  } catch (error) {
+    throw missing(`could not be rebuilt: ${messageOf(error)}`);
+  }
+  if (context != null || !thread.run.hasContext) return context;
+  throw missing('is not known here. Give the thread an owner, and the agent a `context` function that rebuilds it.');
+}
