@@ -1,4 +1,3 @@
-import { dequal } from 'dequal';
 import type { JsonObject } from '../../machines/messages.ts';
 import { listOf, type Wire } from './protocol.ts';
 
@@ -36,7 +35,7 @@ function shapeOf(schema: Wire, root: Wire, path: ReadonlySet<unknown>): Shape {
   const common = choices[0]?.required.filter((name) => choices.every(({ required }) => required.includes(name))) ?? [];
   const entries = [...parts, ...choices].flatMap(({ properties }) => Object.entries<Wire>(properties));
   const merged = [...Map.groupBy(entries, ([name]) => name)].map(([name, group]) => {
-    const kinds = group.map(([, kind]) => kind).filter((kind, at, all) => at === all.findIndex((k) => dequal(k, kind)));
+    const kinds = [...new Map(group.map(([, kind]) => [JSON.stringify(kind), kind])).values()];
     return [name, kinds.length === 1 ? kinds[0] : { anyOf: kinds }];
   });
   const required = new Set([...parts.flatMap((part) => part.required), ...common]);

@@ -67,6 +67,6 @@ test("a user's own client decides the address and the key", async () => {
   await ask(anthropic('m', { client: new Anthropic({ baseURL: url, apiKey: 'an' }) }));
   expect(requests).toMatchObject([
     { url: '/openai/deployments/m/chat/completions?api-version=v', headers: { 'api-key': 'az' } },
-    { url: '/v1/messages', headers: { 'x-api-key': 'an' } },
+    { url: '/v1/messages', headers: { authorization: 'Bearer an' } },
   ]);
 });
