@@ -4,7 +4,7 @@ import type { Model } from '../model.ts';
 import { importAgent } from './agent-module.ts';
 import { chooseModel, overrideSettings } from './choose-model.ts';
 import type { Config } from './config.ts';
-import { loadEnvironment, variable } from './environment.ts';
+import { applyProxy, loadDotEnv, variable } from './environment.ts';
 import { blameUser, UsageError } from './exit.ts';
 import type { AgentFlags } from './flags.ts';
 
@@ -35,7 +35,9 @@ async function chooseModels(flags: AgentFlags, config: Config, base?: Agent): Pr
 
 /** Builds the agent that a command asks for. Flags win over `--config`, which wins over the agent's own options. */
 export async function assembleAgent(flags: AgentFlags, builtIn?: Agent): Promise<Agent> {
-  await loadEnvironment();
+  await loadDotEnv();
+  // A scripted demo needs no network, so a broken proxy setting must not stop it.
+  if (!builtIn || flags.provider || flags.model || flags.baseUrl) await applyProxy();
   const config = flags.config === undefined ? {} : await (await import('./config.ts')).loadConfig(flags.config);
   const own = flags.agent === undefined ? builtIn : await importAgent(flags.agent);
   const model = await chooseModels(flags, config, own);

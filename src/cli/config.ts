@@ -63,6 +63,7 @@ const agentKeys = {
     timeoutMs: amount,
     toolTimeoutMs: amount,
     idleTimeoutMs: amount,
+    approvalTimeoutMs: amount,
   }).optional(),
   wrapUp: flag,
   tools: z.record(z.string(), toolSection, NOT_A_MAPPING).optional(),

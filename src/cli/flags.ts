@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 
 export type ModelFlags = { provider?: string; model?: string; baseUrl?: string };
 export type LimitFlags = { maxTurns?: number; maxToolCalls?: number; noProgressThreshold?: number };
@@ -13,6 +13,9 @@ function count(text: string): number {
 
 /** Adds the flags that choose a model and set limits. */
 export function addSettingFlags(command: Command): Command {
+  const noProgress = new Option('--no-progress-threshold <n>', 'stop after this many steps in a row with nothing new');
+  // Commander takes any flag that begins with --no- to switch another off.
+  noProgress.negate = false;
   return command
     .optionsGroup('Model:')
     .option('-p, --provider <name>', 'openai, anthropic, deepseek, openrouter, groq, gemini or ollama')
@@ -21,7 +24,7 @@ export function addSettingFlags(command: Command): Command {
     .optionsGroup('Limits:')
     .option('--max-turns <n>', 'most replies from the model', count)
     .option('--max-tool-calls <n>', 'most tool calls', count)
-    .option('--no-progress-threshold <n>', 'stop after this many steps in a row with nothing new', count);
+    .addOption(noProgress.argParser(count));
 }
 
 /** Adds the flags that say which agent to use, and those that change it. */

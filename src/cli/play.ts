@@ -8,10 +8,7 @@ import { startTrace } from './trace.ts';
 
 const CANCEL_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
-type StartRun = (options: {
-  signal: AbortSignal;
-  onEvent?: (event: RunEvent<unknown>) => void;
-}) => Promise<Result<unknown>>;
+type StartRun = (options: { signal: AbortSignal; onEvent?: (event: RunEvent) => void }) => Promise<Result<unknown>>;
 
 /** Shows one run from start to end, lets Ctrl-C cancel it, and gives its exit code. */
 export async function play(start: StartRun, { json, quiet, notice }: OutputFlags & { notice?: string }) {

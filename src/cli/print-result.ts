@@ -1,6 +1,9 @@
-import { stringify } from 'safe-stable-stringify';
+import { configure } from 'safe-stable-stringify';
 import type { Result } from '../index.ts';
-import { paint, printAnswer, printError, printNote } from './terminal.ts';
+import { paint, printAnswer, printable, printError, printNote } from './terminal.ts';
+
+// An output schema may produce what JSON cannot hold, such as a BigInt.
+const stringify = configure({ deterministic: false });
 
 const STOPS: Record<NonNullable<Result<unknown>['reason']>, string> = {
   maxSteps: 'The run reached its limit of steps. Raise --max-turns to let it go on.',
@@ -11,12 +14,22 @@ const STOPS: Record<NonNullable<Result<unknown>['reason']>, string> = {
   cancelled: 'The run was cancelled.',
 };
 
+/** What the model said on the way to a call is no answer. A stopped run has one only if it wrapped up. */
+function hasAnswer({ status, messages }: Result<unknown>): boolean {
+  const last = messages.at(-1);
+  return status === 'done' || (status === 'stopped' && last?.role === 'assistant' && last.calls.length === 0);
+}
+
 /** Prints the answer to standard output, and why there is none to standard error. */
 export function printResult(result: Result<unknown>, json?: boolean): void {
   if (json) printAnswer(stringify(result, null, 2));
   else if (result.output !== undefined) printAnswer(stringify(result.output, null, 2) ?? '');
-  else if (result.text) printAnswer(result.text);
+  else if (hasAnswer(result)) printAnswer(result.text);
 
   if (result.status === 'failed') printError(result.error.message);
+  if (result.status === 'waiting') {
+    const tools = printable(result.pending.map(({ tool }) => tool).join(', '));
+    printNote(`${paint('yellow', 'waiting:')} The run needs a person's decision about ${tools}.`);
+  }
   if (result.status === 'stopped') printNote(`${paint('yellow', 'stopped:')} ${STOPS[result.reason]}`);
 }

@@ -25,14 +25,14 @@ function summary({ status, steps, usage }: Result<unknown>, calls: number): stri
 }
 
 /** Shows a run on standard error as it happens: each state with its time, and beneath it what was done there. */
-export function startTrace(): Disposable & { show(event: RunEvent<unknown>): void } {
+export function startTrace(): Disposable & { show(event: RunEvent): void } {
   const began = performance.now();
   const clock = (): string => `${((performance.now() - began) / 1000).toFixed(2)}s`.padStart(CLOCK_WIDTH);
   const status = startStatusLine(clock);
   const callStarts = new Map<string, number>();
   let calls = 0;
   let model = '';
-  let unshownText = '';
+  let remark = '';
 
   const print = (line: string): void => {
     status.clear();
@@ -40,14 +40,16 @@ export function startTrace(): Disposable & { show(event: RunEvent<unknown>): voi
   };
   const printBelow = (line: string): void => print(`${' '.repeat(CLOCK_WIDTH + 3)}${line}`);
 
-  function show(event: RunEvent<unknown>): void {
+  /** Prints the model's text once it is known not to be the answer, which has standard output to itself. */
+  function printRemark(): void {
+    if (remark) printBelow(paint('italic', `“${detail(remark)}”`));
+    remark = '';
+  }
+
+  function show(event: RunEvent): void {
     switch (event.type) {
       case 'state':
-        // Only now is it known that the last reply's text was not the answer, which has standard output to itself.
-        if (unshownText && event.state !== 'validate' && event.state !== 'finish') {
-          printBelow(paint('italic', `“${detail(unshownText)}”`));
-          unshownText = '';
-        }
+        if (event.state !== 'validate' && event.state !== 'finish') printRemark();
         print(`${paint('dim', clock())} ${paint(['bold', 'cyan'], event.state)}`);
         break;
       case 'request': {
@@ -57,17 +59,19 @@ export function startTrace(): Disposable & { show(event: RunEvent<unknown>): voi
         break;
       }
       case 'text':
+        if (remark.length <= DETAIL_CHARS) remark = (remark + event.text).trimStart();
+        status.append(event.text);
+        break;
       case 'reasoning':
         status.append(event.text);
         break;
-      case 'reply':
-        unshownText = event.text.trim();
-        break;
       case 'call':
+        printRemark();
         callStarts.set(event.ref, performance.now());
         printBelow(`→ ${name(event.tool)} ${paint('dim', detail(JSON.stringify(event.args)))}`);
         break;
       case 'result': {
+        printRemark();
         const { status: outcome, text } = event.result;
         const started = callStarts.get(event.ref);
         const took = started === undefined ? 'not run' : duration(performance.now() - started);
@@ -78,6 +82,7 @@ export function startTrace(): Disposable & { show(event: RunEvent<unknown>): voi
         break;
       }
       case 'error':
+        remark = '';
         // The message is printed once, if the run fails, and not for each try.
         printBelow(paint('red', `✗ request failed: ${name(event.error.code)}`));
         break;

@@ -3,8 +3,8 @@ import { demos } from '../../tools/demo/demos.ts';
 import { agentchart, useProject } from '../support/cli.ts';
 import { callOf, chatServer } from './chat-server.ts';
 
-test('the default demo needs no key, ignores LLM_PROVIDER, and says that it is scripted', async () => {
-  useProject({}, { LLM_PROVIDER: 'nonsense' });
+test('the default demo needs no key, ignores LLM_PROVIDER and proxies, and says that it is scripted', async () => {
+  useProject({}, { LLM_PROVIDER: 'nonsense', HTTP_PROXY: 'nonsense' });
   const { code, stdout, stderr } = await agentchart('demo', '--quiet');
   expect(code).toBe(0);
   expect(stdout).toContain('¥66');

@@ -29,16 +29,36 @@ test('control characters reach neither stream, and --json keeps the exact text',
 });
 
 test.each([
-  ['--max-turns', '2', 'maxSteps'],
-  ['--max-tool-calls', '1', 'maxToolCalls'],
-  ['--no-progress-threshold', '2', 'noProgress'],
-])('%s %s stops the run with code 3 and says how to go on', async (flag, value, reason) => {
+  ['--max-turns', '2', 'maxSteps', 2],
+  ['--max-tool-calls', '1', 'maxToolCalls', 2],
+  ['--no-progress-threshold', '2', 'noProgress', 3],
+])('%s %s stops the run with code 3 and says how to go on', async (flag, value, reason, steps) => {
   useProject();
   const { flags, requests } = await chatServer(weather);
   const { code, stdout, stderr } = await agentchart('run', 'Hi', '--json', flag, value, ...flags);
   expect({ code, ...JSON.parse(stdout) }).toMatchObject({ code: 3, status: 'stopped', reason });
-  expect(requests.length).toBeLessThan(4);
+  expect(requests).toHaveLength(steps);
   expect(stderr).toMatch(new RegExp(`stopped: .*${flag}`));
+});
+
+test('a stopped run prints its closing reply, but no remark made on the way', async () => {
+  useProject({ 'agent.yaml': 'wrapUp: true' });
+  const remark = { content: 'Let me look.', ...weather };
+  const run = ['run', 'Hi', '--max-turns', '1', ...(await chatServer(remark, remark, { content: 'Rain.' })).flags];
+  expect(await agentchart(...run)).toMatchObject({ code: 3, stdout: '' });
+  expect(await agentchart(...run, '--config', 'agent.yaml')).toMatchObject({ code: 3, stdout: 'Rain.\n' });
+});
+
+test('a run that needs approval exits with code 4 and names the tool', async () => {
+  useProject({
+    'agent.ts': `${LIBRARY}
+      export default createAgent({
+        model: scriptedModel([{ calls: [{ name: 'pay', args: {} }] }]),
+        tools: { pay: tool({ description: 'Pays.', input: { type: 'object' }, approval: true, run: () => 'paid' }) },
+      });`,
+  });
+  const { code, stdout, stderr } = await agentchart('run', 'Hi', '--agent', 'agent.ts', '--quiet');
+  expect({ code, stdout, stderr }).toEqual({ code: 4, stdout: '', stderr: expect.stringMatching(/^waiting: .* pay/) });
 });
 
 test('a refused request fails with code 1 and one message', async () => {
