@@ -9,7 +9,7 @@ const CAUSES: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8 text. Save it as UTF-8.',
 };
 
-/** Reads a file or stream of UTF-8, with or without a BOM, and refuses one that is far too long. */
+/** Reads a file or stream of UTF-8, with any line endings and perhaps a BOM, and refuses one that is far too long. */
 export async function readText(name: string, source: AsyncIterable<Buffer> = createReadStream(name)): Promise<string> {
   try {
     const chunks: Buffer[] = [];
@@ -19,7 +19,7 @@ export async function readText(name: string, source: AsyncIterable<Buffer> = cre
       if (bytes > MAX_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_MIB} MiB. Shorten it.`);
       chunks.push(chunk);
     }
-    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks)).replace(/\r\n?/g, '\n');
   } catch (error) {
     const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
     throw new UsageError(`Cannot read ${name}: ${cause}`);

@@ -7,6 +7,7 @@ const plain = 'model: small\ninstructions: |\n  One.\n  Two.\nlimits:\n  maxStep
 test.each([
   ['as it is', plain],
   ['with a BOM and CRLF', `\uFEFF${plain.replaceAll('\n', '\r\n')}`],
+  ['with CR', plain.replaceAll('\n', '\r')],
   ['with empty values', `${plain}  maxCost:\nprovider: ""\ntools:\n`],
 ])('agent.yaml reads the same %s', async (_how, text) => {
   useProject({ 'agent.yaml': text });
