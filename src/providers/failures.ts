@@ -87,6 +87,15 @@ export function requestFailure(error: Wire, address: string): ModelError {
     return failure(error.error ?? error.message.replace(/^\d+ /, ''), error.status, error.headers);
   }
   const cause = causeOf(error);
+  if (/invalid header|ByteString/i.test(cause)) {
+    return new ModelError('auth', 'The API key or a header holds a character that HTTP cannot send. Copy it again.');
+  }
+  if (cause.includes('dangerouslyAllowBrowser')) {
+    return new ModelError(
+      'auth',
+      'A page would give its API key away. Set baseURL to your own server, or pass client.',
+    );
+  }
   if (/certificate|CERT_|SSL/.test(cause)) {
     const cure = 'Check the base URL, or trust its authority with NODE_EXTRA_CA_CERTS.';
     return new ModelError('network', `No secure connection to ${address}: ${cause}. ${cure}`, { retryable: false });

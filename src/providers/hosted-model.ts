@@ -2,10 +2,10 @@ import { type Model, ModelError, type ModelRequest, type Reply, type ReplyHooks 
 import { Draft } from './draft.ts';
 import type { Endpoint } from './endpoint.ts';
 import { causeOf, requestFailure } from './failures.ts';
-import { nodeFetch } from './node-fetch.ts';
+import { isNode, nodePost, type Post, type Route } from './node-post.ts';
 import type { ModelOptions } from './options.ts';
 import type { Protocol, Target, Wire } from './protocol.ts';
-import { readReply } from './read-reply.ts';
+import { type Body, readReply } from './read-reply.ts';
 import { bodyEncoder } from './request-body.ts';
 
 /** What is used of an SDK's client, so that any version or subclass of it fits. */
@@ -13,6 +13,7 @@ export type SdkClient = {
   baseURL: string;
   apiKey?: unknown;
   authToken?: unknown;
+  buildRequest(options: Wire): Promise<{ url: string; req: { headers: Headers } }>;
   post(path: string, options: Wire): { asResponse(): Promise<Response> };
 };
 
@@ -40,28 +41,40 @@ export function hostedModel({ provider, id, options, endpoint, connect, ...parts
   const origin = `${protocol.name} ${url.hostname} ${id}`;
   const encode = bodyEncoder(protocol, target, origin);
   const headers = { 'content-type': 'application/json', ...protocol.headers, ...options.headers };
-  const lightFetch = options.client || options.fetch ? undefined : nodeFetch(url);
+  const isDirect = !options.client && !options.fetch && isNode();
   let client = options.client;
+  let post: Post | undefined;
 
-  async function send(chunks: Uint8Array[], signal: AbortSignal): Promise<Response> {
-    client ??= connect(endpoint, lightFetch ?? options.fetch);
-    // Other clients, such as Azure's and Bedrock's, look inside the body.
-    const content = lightFetch ? { fetchOptions: { chunks, cancel: signal } } : { body: parse(chunks), signal };
+  async function send(chunks: Uint8Array[], signal: AbortSignal): Promise<Body> {
     try {
-      return await client.post(protocol.path, { ...content, headers, maxRetries: 0, timeout: NEVER_MS }).asResponse();
+      client ??= connect(endpoint, options.fetch);
+      if (isDirect) {
+        // Our own client's address and headers never change, so the SDK works them out once.
+        post ??= nodePost(await routeOf(client));
+        return await post(chunks, signal);
+      }
+      // Other clients, such as Azure's and Bedrock's, look inside the body.
+      const request = { body: parse(chunks), signal, headers, maxRetries: 0, timeout: NEVER_MS };
+      const response = await client.post(protocol.path, request).asResponse();
+      return response.body ?? new Blob().stream();
     } catch (error) {
-      throw requestFailure(error, address);
+      throw error instanceof ModelError ? error : requestFailure(error, address);
     }
+  }
+
+  async function routeOf(sdk: SdkClient): Promise<Route> {
+    const { url, req } = await sdk.buildRequest({ method: 'post', path: protocol.path, headers });
+    return { url, headers: req.headers };
   }
 
   async function reply(request: ModelRequest, hooks: ReplyHooks): Promise<Reply> {
     const { chunks, names } = encode(request);
     const draft = new Draft(hooks, names.fromWire);
-    const response = await send(chunks, hooks.signal).catch((error) => fail(error, hooks));
+    const body = await send(chunks, hooks.signal).catch((error) => fail(error, hooks));
     try {
       hooks.onActivity();
       const reader = protocol.reader(draft);
-      await readReply(response, reader, draft, hooks);
+      await readReply(body, reader, draft, hooks);
       const { stop, state } = reader.finish();
       // Even empty state marks odd ids as the server's own, so that they go back unchanged.
       const data =

@@ -1,16 +1,19 @@
+import type { Readable } from 'node:stream';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { BOUNDS } from '../bounds.ts';
 import { ModelError, type ReplyHooks } from '../model.ts';
 import { type Draft, tooLarge } from './draft.ts';
 import { causeOf, failure } from './failures.ts';
-import { NodeResponse } from './node-fetch.ts';
 import type { Reader, Wire } from './protocol.ts';
+
+/** A response's body, from `node:http` or from `fetch`. */
+export type Body = Readable | ReadableStream<Uint8Array>;
 
 /** How long a server may take to end the response after its last event. Waiting keeps the connection for reuse. */
 const LINGER_MS = 250;
 
 /** Reads a response to its end. Servers ignore `stream` and mislabel bodies, so the first character decides. */
-export function readReply(response: Response | NodeResponse, reader: Reader, draft: Draft, hooks: ReplyHooks) {
+export function readReply(body: Body, reader: Reader, draft: Draft, hooks: ReplyHooks): Promise<void> {
   const { promise, resolve, reject } = Promise.withResolvers<void>();
   const parser = createParser({ onEvent });
   let form: 'events' | 'json' | undefined;
@@ -27,7 +30,7 @@ export function readReply(response: Response | NodeResponse, reader: Reader, dra
     hasEvents = true;
     if (data[0] === '{' || /^\s*\{/.test(data)) {
       const event = JSON.parse(data);
-      if (type === 'error' || event.type === 'error' || event.object === 'error' || event.error) throw failure(event);
+      if (type === 'error' || isError(event)) throw failure(event);
       if (type) event.type ??= type;
       isOver = reader.event(event);
       if (!isOver) draft.reportCalls();
@@ -70,9 +73,9 @@ export function readReply(response: Response | NodeResponse, reader: Reader, dra
     }
   }
 
-  function readWhole(body: Wire): void {
-    if ((body[0] ?? body).error || body.type === 'error' || body.object === 'error') throw failure(body);
-    reader.whole(body);
+  function readWhole(json: Wire): void {
+    if (isError(json[0] ?? json)) throw failure(json);
+    reader.whole(json);
   }
 
   function settle(error?: unknown): void {
@@ -83,14 +86,16 @@ export function readReply(response: Response | NodeResponse, reader: Reader, dra
     else resolve();
   }
 
-  const stop = (response instanceof NodeResponse ? pumpNode : pumpWeb)(response as Wire, onChunk, onEnd);
+  const stop = 'getReader' in body ? pumpWeb(body, onChunk, onEnd) : pumpNode(body, onChunk, onEnd);
   return promise;
 }
+
+const isError = ({ type, object, error }: Wire): boolean => Boolean(error) || type === 'error' || object === 'error';
 
 type OnChunk = (text: string, bytes: number) => void;
 type OnEnd = (error?: unknown) => void;
 
-function pumpNode({ body }: NodeResponse, onChunk: OnChunk, onEnd: OnEnd): () => void {
+function pumpNode(body: Readable, onChunk: OnChunk, onEnd: OnEnd): () => void {
   const decoder = new (process.getBuiltinModule('node:string_decoder').StringDecoder)();
   body.on('data', (chunk: Buffer) => onChunk(decoder.write(chunk), chunk.length));
   body.on('end', onEnd).on('error', onEnd);
@@ -98,8 +103,8 @@ function pumpNode({ body }: NodeResponse, onChunk: OnChunk, onEnd: OnEnd): () =>
   return () => void (body.readableEnded || body.destroy());
 }
 
-function pumpWeb({ body }: Response, onChunk: OnChunk, onEnd: OnEnd): () => void {
-  const source = (body ?? new Blob().stream()).getReader();
+function pumpWeb(body: ReadableStream<Uint8Array>, onChunk: OnChunk, onEnd: OnEnd): () => void {
+  const source = body.getReader();
   const decoder = new TextDecoder();
   async function pump(): Promise<void> {
     for (let next = await source.read(); !next.done; next = await source.read()) {

@@ -43,7 +43,6 @@ function output(turn: Turn): object[] {
   return weave(turn, {
     text(text, fields) {
       if (!text) return undefined;
-      if (!fields?.id) return { role: 'assistant', content: text, ...fields };
       const content = [{ type: 'output_text', text, annotations: [] }];
       return { type: 'message', role: 'assistant', status: 'completed', content, ...fields };
     },

@@ -4,7 +4,7 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { anthropic } from '../../src/providers/anthropic.ts';
 import { openai } from '../../src/providers/openai.ts';
 import { preset, presets } from '../../src/providers/presets.ts';
-import { ask, offline, PROTOCOLS, recordingFetch, serve, WIRE } from './server.ts';
+import { ask, modelAt, offline, PROTOCOLS, recordingFetch, serve, WIRE } from './server.ts';
 
 const ANY_REPLY = { ...WIRE.chat.whole('ok'), ...WIRE.responses.whole('ok'), ...WIRE.anthropic.whole('ok') };
 
@@ -24,6 +24,12 @@ test.each(PROTOCOLS)('%s sends nothing from the environment to a custom base URL
   const { model, requests } = offline(protocol, 'http://a.test');
   await ask(model);
   expect(JSON.stringify(requests)).not.toMatch(/env-|unused|authorization|x-api-key/);
+});
+
+test.each(PROTOCOLS)('%s sends a custom base URL only the key that came with it', async (protocol) => {
+  const { url, requests } = await serve(ANY_REPLY);
+  await ask(modelAt(protocol, url, { apiKey: 'given' }));
+  expect(JSON.stringify(requests[0].headers).match(/env-|unused|given/g)).toEqual(['given']);
 });
 
 test.each(Object.keys(presets))('the %s preset sends its own key to its own address only', async (name) => {
@@ -57,6 +63,10 @@ test('mistakes name their cause and cure', async () => {
   expect(() => openai('m', { baseURL: 'localhost:8080' })).toThrow('Write it like http://');
   await expect(ask(openai('m', { fetch, env: {} }))).rejects.toThrow('Set OPENAI_API_KEY');
   await expect(ask(anthropic('m', { fetch, env: {} }))).rejects.toMatchObject({ code: 'auth' });
+  const { url } = await serve(ANY_REPLY);
+  for (const apiKey of ['sk-a\nb', 'sk-…']) {
+    await expect(ask(openai('m', { baseURL: url, apiKey }))).rejects.toThrow('Copy it again');
+  }
   expect(requests).toEqual([]);
 });
 

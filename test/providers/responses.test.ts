@@ -89,3 +89,12 @@ test('OpenAI is asked to store nothing, and gets images inside results', async (
     input: [{ content: [image] }, { call_id: 'a' }, { output: [{ text: 'found' }, image] }],
   });
 });
+
+test("an assistant's text names its item type, which llama.cpp insists on", async () => {
+  const { model, requests } = offline('responses', 'http://a.test');
+  await ask(model, { messages: [user('hi'), said('Hello'), user('again')] });
+  expect(requests[0].body.input[1]).toMatchObject({
+    type: 'message',
+    content: [{ type: 'output_text', text: 'Hello' }],
+  });
+});
