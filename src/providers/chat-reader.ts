@@ -1,6 +1,6 @@
 import { ModelError, type Reply } from '../model.ts';
 import { argsText, type Draft, type DraftCall } from './draft.ts';
-import { failure, filtered, refusal } from './failures.ts';
+import { failure, filtered, isError, refusal } from './failures.ts';
 import { listOf, type Reader, textOf, type Wire } from './protocol.ts';
 
 /** Where Gemini and its proxies put a signature, on a message or on a call. */
@@ -21,7 +21,7 @@ export function chatReader(draft: Draft): Reader {
     if (usage) draft.usage = usageOf(usage);
     const choice = chunk.choices?.[0];
     if (!choice || (!isWhole && choice.index > 0)) return;
-    if (choice.error) throw failure(choice);
+    if (isError(choice)) throw failure(choice);
     if (isWhole) readDelta(choice.message ?? choice.delta ?? {}, true);
     else if (choice.delta) readDelta(choice.delta, false);
     else if (choice.message && !draft.text && draft.calls.length === 0) readDelta(choice.message, true);
@@ -78,7 +78,7 @@ export function chatReader(draft: Draft): Reader {
     // Some servers open with `{}` as a placeholder, and some close by sending all of the arguments again.
     if (call.isClosed && (args === call.args || args === '{}')) return;
     if (call.isClosed && call.args === '{}' && args.trim()) call.clear();
-    draft.addArgs(call, args);
+    draft.addArgs(call, restates(args, call.args) ? args.slice(call.args.length) : args);
   }
 
   /** The call that a delta adds to, or none if it starts one. Servers leave out, repeat and reuse indexes and ids. */
@@ -114,6 +114,11 @@ export function chatReader(draft: Draft): Reader {
       return { stop, state: { message: kept, calls: draft.calls.map((call) => keptOfCall.get(call) ?? null) } };
     },
   };
+}
+
+/** Some servers send all of the arguments so far. Where a value is due, the same text would be a nested object. */
+function restates(piece: string, before: string): boolean {
+  return piece.length > before.length && piece.startsWith(before) && !/[:,[]$/.test(before.trimEnd());
 }
 
 function keepSigned(source: Wire, kept: Wire): Wire {

@@ -30,6 +30,12 @@ export function failure(body: Wire, httpStatus?: number, headers?: Headers): Mod
   return new ModelError(code, notes ? `${words} (${notes})` : words, { retryable, retryAfterMs });
 }
 
+/** Whether a body or an event reports an error. Some servers fill the field with empty values when there is none. */
+export function isError({ type, object, error }: Wire): boolean {
+  if (type === 'error' || object === 'error') return true;
+  return error && typeof error === 'object' ? Object.values(error).some(Boolean) : Boolean(error);
+}
+
 /** The model or a filter declined, in these words if it gave any. */
 export function refusal(words = ''): ModelError {
   return new ModelError('refused', words ? `The model refused: ${words}` : 'The model refused to answer.');

@@ -3,7 +3,7 @@ import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { BOUNDS } from '../bounds.ts';
 import { ModelError, type ReplyHooks } from '../model.ts';
 import { type Draft, tooLarge } from './draft.ts';
-import { causeOf, failure } from './failures.ts';
+import { causeOf, failure, isError } from './failures.ts';
 import type { Reader, Wire } from './protocol.ts';
 
 /** A response's body, from `node:http` or from `fetch`. */
@@ -89,8 +89,6 @@ export function readReply(body: Body, reader: Reader, draft: Draft, hooks: Reply
   const stop = 'getReader' in body ? pumpWeb(body, onChunk, onEnd) : pumpNode(body, onChunk, onEnd);
   return promise;
 }
-
-const isError = ({ type, object, error }: Wire): boolean => Boolean(error) || type === 'error' || object === 'error';
 
 type OnChunk = (text: string, bytes: number) => void;
 type OnEnd = (error?: unknown) => void;

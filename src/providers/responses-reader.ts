@@ -1,6 +1,6 @@
 import { ModelError, type Reply } from '../model.ts';
 import { argsText, type Draft, type DraftCall } from './draft.ts';
-import { failure, filtered, refusal } from './failures.ts';
+import { failure, filtered, isError, refusal } from './failures.ts';
 import type { Layout } from './layout.ts';
 import { listOf, type Reader, textOf, type Wire } from './protocol.ts';
 
@@ -23,11 +23,14 @@ export function responsesReader(draft: Draft, isStored: boolean): Reader {
   }
 
   function slotOf(event: Wire, type: string): Slot {
-    const key = event.output_index ?? event.item_id ?? event.item?.id;
-    const known = key === undefined ? slots.at(-1) : byKey.get(key);
-    const isNew = known?.item.type !== type || event.type === 'response.output_item.added';
+    // Servers reuse an index or change an id, but not both.
+    const id = event.item_id ?? event.item?.id;
+    const [exact, loose] = [`${event.output_index} ${id}`, event.output_index ?? id];
+    const known = loose === undefined ? slots.at(-1) : (byKey.get(exact) ?? byKey.get(loose));
+    const isOtherCall = known?.call?.id && event.item?.call_id && known.call.id !== event.item.call_id;
+    const isNew = known?.item.type !== type || isOtherCall || event.type === 'response.output_item.added';
     const slot = known && !isNew ? known : addSlot(type);
-    byKey.set(key, slot);
+    byKey.set(exact, slot).set(loose, slot);
     return slot;
   }
 
@@ -133,7 +136,7 @@ export function responsesReader(draft: Draft, isStored: boolean): Reader {
 }
 
 function stopOf({ status, error, incomplete_details: details }: Wire): Reply['stop'] {
-  if (error) throw failure({ error });
+  if (isError({ error })) throw failure({ error });
   if (details?.reason === 'content_filter') throw filtered();
   if (status === 'incomplete') return 'length';
   if (/^(failed|cancelled|queued|in_progress)$/.test(status)) {

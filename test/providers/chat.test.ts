@@ -68,6 +68,23 @@ test.each([
     ],
     [ONE],
   ],
+  [
+    'restate the arguments so far',
+    [
+      [0, 'a', 'look', '{"q'],
+      [0, _, _, ONE],
+    ],
+    [ONE],
+  ],
+  [
+    'nest a key in itself',
+    [
+      [0, 'a', 'look', '{"q":'],
+      [0, _, _, ONE],
+      [0, _, _, '}'],
+    ],
+    [`{"q":${ONE}}`],
+  ],
   ['send an object', [[0, 'a', 'look', { q: 1 }]], [ONE]],
   [
     'send an empty call',

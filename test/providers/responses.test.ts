@@ -98,3 +98,14 @@ test("an assistant's text names its item type, which llama.cpp insists on", asyn
     content: [{ type: 'output_text', text: 'Hello' }],
   });
 });
+
+test('calls that share an index stay apart', async () => {
+  const calls = [look, { ...look, id: 'fc2', call_id: 'b', arguments: '{"q":2}' }];
+  const { url } = await serve([...calls.flatMap((item) => items('done', [item])), completed([])]);
+  expect((await ask(modelAt('responses', url))).calls.map(({ args }) => args)).toEqual(['{"q":1}', '{"q":2}']);
+});
+
+test('an error field that holds only empty values is no error', async () => {
+  const { url } = await serve({ status: 'completed', error: { code: '', message: '' }, output: [message] });
+  expect((await ask(modelAt('responses', url))).text).toBe('Looking');
+});
