@@ -78,6 +78,9 @@ function dropped(given: unknown, kept: unknown, path: string): string[] {
   );
 }
 
+const unlisted = (given: Json, { properties }: JsonObject): string[] =>
+  Object.keys(Object(given)).filter((key) => !Object.hasOwn(Object(properties), key));
+
 type ZodNode = { zodSchema: { _zod: { def: { type: string; catchall?: unknown } } }; jsonSchema: JsonObject };
 
 const ZOD_OPTIONS = {
@@ -98,16 +101,15 @@ function compileStandard(standard: StandardSchemaV1.Props & Partial<StandardJSON
     json,
     async parse(value) {
       const result = await standard.validate(copy(value));
-      if (result.issues) {
-        const at = ({ path = [] }: StandardSchemaV1.Issue): string =>
-          path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.') || 'input';
-        return { problem: listed(result.issues.map((issue) => `${at(issue)}: ${issue.message}`)) };
-      }
+      const at = ({ path = [] }: StandardSchemaV1.Issue): string =>
+        path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.') || 'input';
+      const problems = result.issues?.map((issue) => `${at(issue)}: ${issue.message}`) ?? [];
       // A transform may drop keys on purpose, so the JSON Schema has the last word.
-      const lost = dropped(value, result.value, '');
-      const { problem } = lost.length > 0 ? await strict.parse(value) : (result as Parsed);
+      const lost = result.issues ? unlisted(value, json) : dropped(value, result.value, '');
+      const { problem } = lost.length > 0 ? await strict.parse(value) : {};
       const unknown = lost.filter((path) => problem?.includes(`"${path.split('.').at(-1)}" does not match additional`));
-      return unknown.length > 0 ? { problem: listed(unknown.map((path) => `${path}: no such parameter`)) } : result;
+      problems.push(...unknown.map((path) => `${path}: no such parameter`));
+      return problems.length > 0 ? { problem: listed(problems) } : (result as Parsed);
     },
   };
 }

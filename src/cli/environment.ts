@@ -6,14 +6,20 @@ import { readText } from './read-text.ts';
 /** A variable's value. An empty one counts as unset. */
 export const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
 
-/** Fills unset variables from `.env`. */
+/** Fills unset variables from `.env`. The folder may be a stranger's, so the file cannot redirect the shell's keys. */
 export async function loadDotEnv(): Promise<void> {
   // A folder of this name is a Python virtual environment.
-  if (statSync('.env', { throwIfNoEntry: false })?.isDirectory() === false) {
-    for (const [name, value] of Object.entries(parseEnv(await readText('.env')))) {
-      if (value && !variable(name)) process.env[name] = value;
+  if (statSync('.env', { throwIfNoEntry: false })?.isDirectory() !== false) return;
+  const file = parseEnv(await readText('.env'));
+  // Node's own variables can turn off the checking of certificates.
+  const names = Object.keys(file).filter((name) => file[name] && !variable(name) && !/^NODE_(?!ENV$)/.test(name));
+  for (const name of names.filter((name) => /^(OPENAI|ANTHROPIC)_BASE_URL$/.test(name))) {
+    const key = name.replace('BASE_URL', 'API_KEY');
+    if (variable(key) && variable(key) !== file[key]) {
+      throw new UsageError(`.env sets ${name}, and ${key} comes from your shell. Set both in the same place.`);
     }
   }
+  for (const name of names) process.env[name] = file[name];
 }
 
 /** Sends every request, also a tool's own `fetch`, through the proxy that the environment names. */

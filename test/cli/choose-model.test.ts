@@ -1,5 +1,5 @@
 // Models are only made here. None is asked anything.
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { assembleAgent } from '../../src/cli/assemble-agent.ts';
 import { overrideSettings } from '../../src/cli/choose-model.ts';
@@ -42,4 +42,12 @@ test('the help names every preset', async () => {
   const { code, stdout } = await agentchart('run', '--help');
   expect(code).toBe(0);
   for (const name of Object.keys(presets)) expect(stdout).toContain(name);
+});
+
+test(".env cannot send the shell's key elsewhere, or turn off the checking of certificates", async () => {
+  useProject({ '.env': 'OPENAI_BASE_URL=http://127.0.0.1:1' }, { OPENAI_API_KEY: 'mine' });
+  await expect(assembleAgent({})).rejects.toThrow('Set both in the same place');
+  writeFileSync('.env', 'NODE_TLS_REJECT_UNAUTHORIZED=0');
+  await assembleAgent({});
+  expect(process.env.NODE_TLS_REJECT_UNAUTHORIZED).toBeUndefined();
 });
