@@ -8,7 +8,10 @@ import { withoutUndefined } from './limits.ts';
 import { type AgentMachine, firstFacts, machineOf, rebuiltContext } from './machine.ts';
 import { type AgentOptions, setUp } from './options.ts';
 import type { Infer, Schema } from './schema.ts';
+import type { Store } from './store.ts';
 import { streamOf } from './stream.ts';
+import { type AgentThread, type ThreadOptions, threadOf } from './thread.ts';
+import { listThreads, type ThreadQuery, type ThreadSummary } from './thread-state.ts';
 
 export type RunOptions<Context = unknown, Output = undefined> = DriveOptions<Output> & {
   /** Reaches tools and the policy, and never the model, the journal or an inspector. */
@@ -27,6 +30,12 @@ export type Agent<Context = unknown, Output = undefined> = {
   run(prompt: Content, options?: RunOptions<Context, Output>): Promise<Result<Output>>;
   /** The same run as its events. Leaving the loop cancels it. */
   stream(prompt: Content, options?: RunOptions<Context, Output>): AsyncIterable<RunEvent<Output>>;
+  /** A conversation that outlives its runs. It is stored with its first message. */
+  thread(id: string, options?: ThreadOptions<Context>): AgentThread<Output>;
+  /** The stored threads, latest change first. */
+  threads(query?: ThreadQuery): Promise<ThreadSummary[]>;
+  /** Where the threads live: `options.store`, or the agent's own memory. */
+  store: Store;
   /** A new agent with some options changed. Limits are merged. */
   with(changes: Partial<Omit<AgentOptions<Context>, 'output'>>): Agent<Context, Output>;
 };
@@ -60,6 +69,9 @@ export function createAgent<Context = unknown, const Output extends Schema | und
     machine: engine.machine as never,
     run: (prompt, runOptions) => run(engine, prompt, runOptions),
     stream: (prompt, runOptions) => streamOf((streamed) => run(engine, prompt, streamed), runOptions),
+    thread: (id, { owner, context } = {}) => threadOf(engine, id, { owner, context }),
+    threads: (query) => listThreads(engine.store, query),
+    store: engine.store,
     with: (changes) => {
       const limits = { ...options.limits, ...withoutUndefined(changes.limits ?? {}) };
       return createAgent({ ...agent.options, store: engine.store, ...withoutUndefined(changes), limits }) as never;

@@ -86,14 +86,8 @@ class Attempt {
     if (result.status === 'unknown') return;
     const { journal } = this.#run;
     await journal.save().catch(() => {});
-    const key = settledRecord(this.#record, result);
-    await post(
-      journal.store,
-      journal.threadId,
-      journal.position,
-      [{ type: 'call.settled', ref, attempt, result }],
-      key && [key],
-    );
+    const fact: Fact = { type: 'call.settled', ref, attempt, result };
+    await post(journal.store, journal.threadId, journal.position, fact, settledRecord(this.#record, result));
   }
 
   async #try(): Promise<Report | undefined> {
@@ -112,7 +106,8 @@ class Attempt {
     if (!ready || verdict.effect !== call.effect || verdict.key !== call.key) return { verdict };
 
     const started: Fact = { type: 'call.started', ref: call.ref, attempt: call.attempt };
-    if (call.effect === 'read') run.journal.add(started);
+    // A person's answer is used once, so even a read waits until it is stored.
+    if (call.effect === 'read' && !call.approval && !call.answer) run.journal.add(started);
     else {
       const refusal = await this.#intend(started);
       if (refusal) return refusal;

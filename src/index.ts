@@ -25,4 +25,14 @@ export { type Model, ModelError, type ModelRequest, type Prices, type Reply, typ
 export type { AgentOptions } from './options.ts';
 export type { PastCall, Permission, Policy, PolicyInput } from './policy.ts';
 export type { Append, Entry, KeyRecord, Store, ThreadFilter, ThreadInfo } from './store.ts';
+export type { AgentThread, ThreadOptions } from './thread.ts';
+export {
+  type JournalLine,
+  listThreads,
+  readJournal,
+  readThread,
+  type ThreadQuery,
+  type ThreadState,
+  type ThreadSummary,
+} from './thread-state.ts';
 export { type AnyTool, type Tool, type ToolCall, tool } from './tool.ts';

@@ -30,3 +30,12 @@ export function readMessages(messages: readonly Message[] = []): Message[] {
   if (!Array.isArray(messages)) throw new TypeError('messages must be a list, such as an earlier result.messages.');
   return messages.map(readMessage);
 }
+
+const NAME_CHARS = 256;
+
+/** Checks an id or an owner, which every store must be able to keep as it is. */
+export function readName(label: string, name: string): string {
+  const isText = typeof name === 'string' && name.isWellFormed() && !name.includes('\0');
+  if (isText && name !== '' && name.length <= NAME_CHARS) return name;
+  throw new TypeError(`${label} must be text of 1 to ${NAME_CHARS} characters.`);
+}

@@ -21,28 +21,36 @@ function beat(): void {
 }
 
 /** Has this process's driver of a thread, if there is one, read what was just added. */
-export async function nudge(store: Store, threadId: string): Promise<void> {
+async function nudge(store: Store, threadId: string): Promise<void> {
   for (const journal of open) if (journal.store === store && journal.threadId === threadId) await journal.poll();
 }
 
-/** Adds facts to a thread that someone else may be driving. False if there is no such thread. */
-export async function post(
+/** Adds facts to a thread that someone else may be driving. False if it has grown past `position`. */
+export async function tryPost(
   store: Store,
   threadId: string,
-  from: number,
+  position: number,
   facts: Fact[],
   settle?: KeyRecord[],
 ): Promise<boolean> {
   const entry: Entry = { format: FORMAT, facts, at: facts.map(() => Date.now()), guest: true };
+  const outcome = await store.append(threadId, { position, entry, settle, durable: true }).catch(storeFailed);
+  if (outcome === 'stored') await nudge(store, threadId);
+  return outcome === 'stored';
+}
+
+/** Adds a late fact at the end of a thread, wherever that is by now. */
+export async function post(store: Store, threadId: string, from: number, fact: Fact, key?: KeyRecord): Promise<void> {
   for (let position = from; ; ) {
     const stored = await store.read(threadId, position).catch(storeFailed);
-    if (!stored && !settle?.length) return false;
-    position = stored ? position + stored.entries.length : 0;
-    const outcome = await store.append(threadId, { position, entry, settle, durable: true }).catch(storeFailed);
-    if (outcome !== 'stored') continue;
-    // A key outlives its thread, and must be settled even so.
-    await (stored ? nudge(store, threadId) : store.delete(threadId));
-    return stored !== undefined;
+    if (!stored && !key) return;
+    const next = stored ? position + stored.entries.length : 0;
+    if (await tryPost(store, threadId, next, [fact], key && [key])) {
+      // A key outlives its thread, and must be settled even so.
+      return stored ? undefined : store.delete(threadId);
+    }
+    // The thread may have been deleted and begun again, shorter than it was.
+    position = next === position ? 0 : next;
   }
 }
 

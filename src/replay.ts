@@ -30,17 +30,24 @@ export function factsOf(threadId: string, entries: Entry[]): Fact[] {
   });
 }
 
-/** A thread as of a position in its journal. At position 0 it does not exist. */
-export type Loaded = { thread: Thread; position: number; leased: boolean };
+/** A thread as of a position in its journal, with the ids of its messages. At position 0 it does not exist. */
+export type Loaded = { thread: Thread; position: number; leased: boolean; received: ReadonlySet<string> };
+
+export const NOT_LOADED: Loaded = { thread: NEW_THREAD, position: 0, leased: false, received: new Set() };
 
 /** Reads a thread, or what was added to it since an earlier read. */
-export async function load(store: Store, threadId: string, earlier?: Loaded): Promise<Loaded> {
-  const { thread = NEW_THREAD, position = 0 } = earlier ?? {};
-  const stored = await store.read(threadId, position).catch(storeFailed);
-  if (!stored) return { thread: NEW_THREAD, position: 0, leased: false };
+export async function load(store: Store, threadId: string, earlier = NOT_LOADED): Promise<Loaded> {
+  const stored = await store.read(threadId, earlier.position).catch(storeFailed);
+  if (!stored) return NOT_LOADED;
   const facts = factsOf(threadId, stored.entries);
+  const ids = facts.filter((fact) => fact.type === 'message.received').map(({ id }) => id);
   try {
-    return { thread: apply(thread, facts), position: position + stored.entries.length, leased: stored.leased };
+    return {
+      thread: apply(earlier.thread, facts),
+      position: earlier.position + stored.entries.length,
+      leased: stored.leased,
+      received: ids.length > 0 ? new Set([...earlier.received, ...ids]) : earlier.received,
+    };
   } catch {
     throw damaged(threadId);
   }

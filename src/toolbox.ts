@@ -50,12 +50,13 @@ function isAvailable({ tool }: ReadyTool, context: unknown): boolean {
 export class Toolbox {
   all: Map<string, ReadyTool>;
   #offered: ToolSpec[];
-  #isFixed: boolean;
+  /** Every caller is offered the same tools. */
+  isFixed: boolean;
 
   constructor(tools: Record<string, AnyTool<never>>) {
     this.all = new Map(Object.entries(tools).map(([name, tool]) => [name, prepare(name, tool as Tool<unknown>)]));
     this.#offered = [...this.all.values()].map(({ spec }) => spec);
-    this.#isFixed = this.all.values().every(({ tool }) => !tool.available);
+    this.isFixed = this.all.values().every(({ tool }) => !tool.available);
   }
 
   find(name: string, context: unknown): ReadyTool | undefined {
@@ -65,7 +66,7 @@ export class Toolbox {
 
   /** An unchanged list keeps its identity, so that a provider encodes it once. */
   offer(context: unknown): ToolSpec[] {
-    if (this.#isFixed) return this.#offered;
+    if (this.isFixed) return this.#offered;
     const specs = [...this.all.values()].filter((tool) => isAvailable(tool, context)).map(({ spec }) => spec);
     const isSame = specs.length === this.#offered.length && specs.every((spec, at) => spec === this.#offered[at]);
     if (!isSame) this.#offered = specs;

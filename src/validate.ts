@@ -34,7 +34,7 @@ export async function checkReply(run: Run, task: Task, thread: Context): Promise
   const calls = callsOf(thread);
   const verdicts: Record<string, Verdict> = {};
   const unchecked = calls.filter((call) => call.status === 'new');
-  const context = await run.context();
+  const context = unchecked.length > 0 ? await run.context() : undefined;
 
   task.after(setup.limits.toolTimeoutMs, () => {
     const result = { status: 'denied', text: 'Not run: checking the call timed out.' } as const;

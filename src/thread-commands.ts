@@ -1,0 +1,156 @@
+// What each of a thread's methods adds to its journal. The machine takes it from there.
+import { askedBy } from '../machines/calls.ts';
+import { apply, type Fact } from '../machines/facts.ts';
+import { forkOf } from '../machines/fork.ts';
+import type { Content, Message } from '../machines/messages.ts';
+import {
+  abandoned,
+  type Decision,
+  decided,
+  ended,
+  expired,
+  inTurn,
+  NEW_MESSAGE,
+  recovered,
+} from '../machines/outcomes.ts';
+import type { Result } from '../machines/result.ts';
+import { historyOf, type Thread } from '../machines/thread.ts';
+import { RunFailure } from './errors.ts';
+import { mintId } from './ids.ts';
+import { FORMAT, load, storeFailed } from './replay.ts';
+import { screen } from './screen.ts';
+import type { Session } from './thread-session.ts';
+
+type Outcome = Promise<Result<unknown>>;
+
+const overdue = (thread: Thread): Fact[] => expired(thread, Date.now());
+
+/** Begins a run on the caller's behalf, to answer what is in the inbox. */
+function begin(session: Session, mail: Fact[]): Promise<Result<unknown> | undefined> {
+  const { caller, engine, loaded, thread } = session;
+  const owner = loaded.position === 0 ? (caller.owner ?? null) : thread.owner;
+  const opened: Fact[] = loaded.position === 0 ? [{ type: 'thread.opened', seed: { owner } }] : [];
+  const id = mintId();
+  const hasContext = caller.context != null || (owner !== null && engine.context !== undefined);
+  caller.runId = id;
+  const closed = inTurn(thread, recovered, (now) => abandoned(now, NEW_MESSAGE));
+  return session.drive([...opened, ...closed, { type: 'run.started', id, hasContext }, ...mail]);
+}
+
+export function send(session: Session, content: Content, id: string): Outcome {
+  const mail: Fact = { type: 'message.received', id, content };
+  return session.until(async () => {
+    session.mustOwn();
+    const isNew = !session.loaded.received.has(id);
+    if (isNew && !session.loaded.leased) return begin(session, [mail]);
+    if (isNew && !(await session.post(mail))) return undefined;
+
+    // The message steers a run that is under way, whose ending is this call's too.
+    const { signal } = session.options;
+    await session
+      .free(() => signal?.aborted === true)
+      .catch((error) => {
+        if (!signal?.aborted) throw error;
+      });
+    if (signal?.aborted) return cancel(session);
+    session.mustExist();
+    const { ending, inbox } = session.thread;
+    const isUnread = inbox.some((waiting) => waiting.id === id);
+    if (isUnread && ending?.status !== 'stopped') return begin(session, []);
+    return ending ? session.standing() : session.drive(inTurn(session.thread, recovered, overdue), true);
+  });
+}
+
+/** Why edited arguments cannot be approved. The request stays open, so that the person can mend them. */
+async function faultInEdit(session: Session, thread: Thread, decision: Decision): Promise<string | undefined> {
+  const call = askedBy(thread, decision.id);
+  if (decision.type !== 'user.approved' || !decision.args || !call || call.request?.asker) return undefined;
+  const edited = { ...call, args: decision.args, key: undefined };
+  const { result } = (await screen(session.engine, thread, edited, await session.context(thread))).verdict;
+  return result?.status === 'invalid' ? result.text : undefined;
+}
+
+export async function decide(session: Session, decision: Decision): Outcome {
+  let ignored: string | undefined;
+  const result = await session.until(async () => {
+    ignored = `Nothing in the thread waits for this answer to "${decision.id}". It was given before, or withdrawn.`;
+    await session.free();
+    session.mustExist();
+    const recovery = recovered(session.thread);
+    const thread = apply(session.thread, recovery);
+    // A message that is still unread has withdrawn every request.
+    const isWithdrawn = thread.inbox.length > 0 && askedBy(thread, decision.id);
+    if (isWithdrawn || decided(thread, decision).length === 0) return session.standing();
+
+    const expiry = overdue(thread);
+    const facts = decided(apply(thread, expiry), decision);
+    ignored = facts.length === 0 ? 'The request had expired.' : await faultInEdit(session, thread, decision);
+    if (ignored && facts.length > 0) return session.standing();
+    return session.drive([...recovery, ...expiry, ...facts]);
+  });
+  return ignored ? { ...result, ignored } : result;
+}
+
+export function resume(session: Session): Outcome {
+  return session.until(async () => {
+    session.mustOwn();
+    await session.free();
+    session.mustExist();
+    const { thread } = session;
+    const isOver = thread.ending && thread.ending.status !== 'failed';
+    if (isOver && thread.inbox.length === 0) return session.standing();
+    const reopened: Fact[] = thread.ending ? [{ type: 'run.resumed' }] : [];
+    const makeWay = (now: Thread): Fact[] => (now.inbox.length > 0 ? abandoned(now, NEW_MESSAGE) : []);
+    return session.drive([...reopened, ...inTurn(thread, recovered, overdue, makeWay)], true);
+  });
+}
+
+export function cancel(session: Session): Outcome {
+  return session.until(async () => {
+    session.mustOwn();
+    if (session.loaded.leased && !(await session.post({ type: 'cancel.requested' }))) return undefined;
+    await session.free();
+    session.mustExist();
+    if (session.thread.ending) return session.standing();
+    const stop = (now: Thread): Fact[] => ended(now, { status: 'stopped', reason: 'cancelled' });
+    return session.drive(inTurn(session.thread, recovered, stop));
+  });
+}
+
+export async function remove(session: Session): Promise<void> {
+  const { engine, threadId } = session;
+  session.loaded = await load(engine.store, threadId);
+  session.mustOwn();
+  if (session.loaded.leased) await cancel(session);
+  await engine.store.delete(threadId).catch(storeFailed);
+  engine.contexts.delete(threadId);
+}
+
+/** Stores a copy of the thread under a new id, and gives the id of the copy's run. */
+export async function fork(session: Session, id: string, cut: { at?: number; messages?: Message[] }): Promise<string> {
+  const { engine, threadId } = session;
+  session.loaded = await load(engine.store, threadId);
+  session.mustOwn();
+  session.mustExist();
+  const history = historyOf(session.thread);
+  const { at = history.length } = cut;
+  if (!Number.isInteger(at) || at < 0 || at > history.length) {
+    throw new RangeError(`A fork's \`at\` is how many messages to keep: 0 to ${history.length} here, not ${at}.`);
+  }
+  const seed = forkOf(
+    session.thread,
+    mintId(),
+    cut.messages ?? (at < history.length ? history.slice(0, at) : undefined),
+  );
+  const outcome = await engine.store
+    .append(id, {
+      position: 0,
+      entry: { format: FORMAT, facts: [{ type: 'thread.opened', seed }], at: [Date.now()] },
+      driver: { holder: '', leaseMs: 0, status: seed.ending?.status ?? 'running', owner: seed.owner },
+      durable: true,
+    })
+    .catch(storeFailed);
+  if (outcome !== 'stored') throw new RunFailure('exists', `There is already a thread "${id}".`);
+  if (engine.contexts.has(threadId)) engine.contexts.set(id, engine.contexts.get(threadId));
+  return seed.run.id;
+}

@@ -1,0 +1,130 @@
+import type { Resolution } from '../machines/events.ts';
+import type { Content, Json, JsonObject, Message } from '../machines/messages.ts';
+import type { Result } from '../machines/result.ts';
+import { readArguments } from './arguments.ts';
+import { type DriveOptions, type Engine, finished } from './drive.ts';
+import type { RunEvent } from './events.ts';
+import { mintId } from './ids.ts';
+import { readContent, readMessages, readName } from './input.ts';
+import { streamOf } from './stream.ts';
+import { cancel, decide, fork, remove, resume, send } from './thread-commands.ts';
+import { type Caller, Session } from './thread-session.ts';
+import { type JournalLine, readJournal, readThread, type ThreadState } from './thread-state.ts';
+import { successOf, textResult } from './tool-result.ts';
+
+export type ThreadOptions<Context = unknown> = {
+  /** Whose thread it is. Another owner can decide its requests, and do nothing else with it. */
+  owner?: string;
+  context?: Context;
+};
+
+type By = { by?: string };
+
+/** The methods that may run the machine. Each gives `Gives`. */
+type Commands<Output, Gives> = {
+  /** Adds a message. During a run it steers that run. A message whose `id` the thread has seen is not added again. */
+  send(content: Content, options?: DriveOptions<Output> & { id?: string }): Gives;
+  /** Approves a request, perhaps with edited `args`, or answers a question with `value`. */
+  approve(id: string, options?: DriveOptions<Output> & By & { args?: JsonObject; value?: Json }): Gives;
+  deny(id: string, reason?: string, options?: DriveOptions<Output> & By): Gives;
+  /** Says what became of a write whose outcome is unknown. */
+  resolve(id: string, resolution: Resolution, options?: DriveOptions<Output> & By): Gives;
+  /** Goes on after a crash or a failure. */
+  resume(options?: DriveOptions<Output>): Gives;
+  /** Stops the run, in whichever process it is, and withdraws its requests. */
+  cancel(options?: DriveOptions<Output>): Gives;
+};
+
+/** A conversation that outlives its runs, and with a store on disk, its process. */
+export type AgentThread<Output = undefined> = Commands<Output, Promise<Result<Output>>> & {
+  id: string;
+  /** The same methods as their events. Leaving the loop cancels the run. */
+  stream: Commands<Output, AsyncIterable<RunEvent<Output>>>;
+  /** Runs nothing. `undefined` if there is no such thread. */
+  read(): Promise<ThreadState | undefined>;
+  journal(): Promise<JournalLine[]>;
+  /** A copy with the first `at` messages, or with edited `messages`. It asks before a write that it could repeat. */
+  fork(options?: { id?: string; at?: number; messages?: readonly Message[] }): Promise<AgentThread<Output>>;
+  /** Cancels the thread if it is running, and removes it. Its business keys stay. */
+  delete(): Promise<void>;
+};
+
+function readResolution(resolution: Resolution): Resolution {
+  const given = Object(resolution) as { result?: unknown; error?: unknown; retry?: unknown };
+  if (['result', 'error', 'retry'].filter((name) => name in given).length === 1) {
+    if ('result' in given) return { result: successOf(given.result).text };
+    if (typeof given.error === 'string') return { error: textResult('error', given.error).text };
+    if (given.retry === true) return { retry: true };
+  }
+  throw new TypeError('A resolution is one of { result }, { error: "why" } and { retry: true }.');
+}
+
+function readEdit(given: JsonObject | undefined): JsonObject | undefined {
+  if (given === undefined) return undefined;
+  const { args, problem } = readArguments(given);
+  if (problem) throw new TypeError(problem);
+  return args;
+}
+
+const asJson = (value: Json | undefined): Json | undefined => value && JSON.parse(JSON.stringify(value));
+
+export function threadOf(engine: Engine, threadId: string, caller: Caller): AgentThread<unknown> {
+  readName("A thread's id", threadId);
+  if (caller.owner !== undefined) readName('An owner', caller.owner);
+  const open = (options: DriveOptions = {}): Session => new Session(engine, threadId, caller, options);
+  const play = async (options: DriveOptions | undefined, command: (session: Session) => Promise<Result<unknown>>) =>
+    finished(await command(open(options)), options ?? {});
+  const read = async (): Promise<ThreadState | undefined> => {
+    const state = await readThread(engine.store, threadId);
+    return (caller.owner ?? state?.owner) === state?.owner ? state : undefined;
+  };
+
+  const commands: Commands<unknown, Promise<Result<unknown>>> = {
+    send: (content, options) =>
+      play(options, (session) =>
+        send(session, readContent(content), readName("A message's id", options?.id ?? mintId())),
+      ),
+    approve: (id, { by, args, value, ...options } = {}) =>
+      play(options, (session) =>
+        decide(session, { type: 'user.approved', id, by, at: Date.now(), args: readEdit(args), value: asJson(value) }),
+      ),
+    deny: (id, reason, { by, ...options } = {}) =>
+      play(options, (session) =>
+        decide(session, {
+          type: 'user.denied',
+          id,
+          by,
+          at: Date.now(),
+          reason: reason && textResult('denied', reason).text,
+        }),
+      ),
+    resolve: (id, resolution, { by, ...options } = {}) =>
+      play(options, (session) =>
+        decide(session, { type: 'user.resolved', id, by, resolution: readResolution(resolution) }),
+      ),
+    resume: (options) => play(options, resume),
+    cancel: (options) => play(options, cancel),
+  };
+  return {
+    id: threadId,
+    ...commands,
+    stream: {
+      send: (content, options) => streamOf((all) => commands.send(content, all), options),
+      approve: (id, options) => streamOf((all) => commands.approve(id, all), options),
+      deny: (id, reason, options) => streamOf((all) => commands.deny(id, reason, all), options),
+      resolve: (id, resolution, options) => streamOf((all) => commands.resolve(id, resolution, all), options),
+      resume: (options) => streamOf(commands.resume, options),
+      cancel: (options) => streamOf(commands.cancel, options),
+    },
+    read,
+    journal: async () => (caller.owner === undefined || (await read()) ? readJournal(engine.store, threadId) : []),
+    async fork({ id = mintId(), at, messages } = {}) {
+      const runId = await fork(open(), readName("A thread's id", id), {
+        at,
+        messages: messages && readMessages(messages),
+      });
+      return threadOf(engine, id, { ...caller, runId: caller.context == null ? undefined : runId });
+    },
+    delete: () => remove(open()),
+  };
+}
