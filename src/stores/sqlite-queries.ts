@@ -1,0 +1,88 @@
+import { settledKey } from '../memory-store.ts';
+import type { Append, Entry, KeyRecord, ThreadFilter, ThreadInfo } from '../store.ts';
+import { damaged } from './sqlite-errors.ts';
+import type { SqliteFile } from './sqlite-file.ts';
+
+type ThreadRow = { number: number; length: number; leased_until: number };
+
+const threadRow = (file: SqliteFile, id: string): ThreadRow | undefined =>
+  file.sql('SELECT number, length, leased_until FROM threads WHERE id = ?').get(id) as ThreadRow | undefined;
+
+const leaseEnd = (ms: number): number => ms && Date.now() + Math.ceil(ms);
+
+function parse<T>(json: unknown): T {
+  try {
+    return JSON.parse(json as string);
+  } catch {
+    // The parser's own message would quote the conversation.
+    throw damaged('a row is not JSON');
+  }
+}
+
+export function read(file: SqliteFile, id: string, from: number): { entries: Entry[]; leased: boolean } | undefined {
+  const thread = threadRow(file, id);
+  if (!thread) return undefined;
+  const rows = file
+    .sql('SELECT entry FROM entries WHERE thread = ? AND position >= ? ORDER BY position')
+    .all(thread.number, from);
+  // The entry that is missing could be a write's intent.
+  if (rows.length !== Math.max(0, thread.length - from)) throw damaged(`thread "${id}" lacks entries`);
+  return { entries: rows.map(({ entry }) => parse(entry)), leased: thread.leased_until > Date.now() };
+}
+
+// A business key can hold any text. As JSON, keys that differ only in a lone surrogate stay apart.
+export function readKey(file: SqliteFile, key: string): KeyRecord | undefined {
+  const row = file.sql('SELECT record FROM business_keys WHERE key = ?').get(JSON.stringify(key));
+  return row && parse(row.record);
+}
+
+function writeKey(file: SqliteFile, key: string, record: KeyRecord | undefined): void {
+  if (!record) return void file.sql('DELETE FROM business_keys WHERE key = ?').run(JSON.stringify(key));
+  file
+    .sql('INSERT INTO business_keys VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET record = excluded.record')
+    .run(JSON.stringify(key), JSON.stringify(record));
+}
+
+export function append(file: SqliteFile, id: string, change: Append): 'stored' | 'conflict' | 'claimed' {
+  const { position, entry, driver, settle = [], claim } = change;
+  const thread = threadRow(file, id);
+  if (position !== (thread?.length ?? 0)) return 'conflict';
+  if (claim && settle.filter(({ key }) => key === claim.key).reduce(settledKey, readKey(file, claim.key)))
+    return 'claimed';
+  for (const record of settle) writeKey(file, record.key, settledKey(readKey(file, record.key), record));
+  if (claim) writeKey(file, claim.key, claim);
+
+  const { number } = file
+    .sql(
+      `INSERT INTO threads (id, length, updated_at) VALUES (?, ?, ?)
+       ON CONFLICT (id) DO UPDATE SET length = excluded.length, updated_at = excluded.updated_at RETURNING number`,
+    )
+    .get(id, position + 1, Date.now()) as ThreadRow;
+  file.sql('INSERT INTO entries VALUES (?, ?, ?)').run(number, position, JSON.stringify(entry));
+  if (driver) {
+    file
+      .sql('UPDATE threads SET owner = ?, status = ?, holder = ?, leased_until = ? WHERE number = ?')
+      .run(driver.owner, driver.status, driver.holder, leaseEnd(driver.leaseMs), number);
+  }
+  return 'stored';
+}
+
+export function renew(file: SqliteFile, id: string, holder: string, ms: number): void {
+  file.sql('UPDATE threads SET leased_until = ? WHERE id = ? AND holder = ?').run(leaseEnd(ms), id, holder);
+}
+
+export function list(file: SqliteFile, { status, owner, limit }: ThreadFilter): ThreadInfo[] {
+  const filters = Object.entries({ status, owner }).filter((pair): pair is [string, string] => pair[1] !== undefined);
+  const where = filters.map(([column]) => `${column} = ?`).join(' AND ') || 'TRUE';
+  const rows = file
+    .sql(
+      `SELECT id, owner, status, leased_until > ? AS leased, updated_at AS "updatedAt" FROM threads
+       WHERE ${where} ORDER BY updated_at DESC, number DESC LIMIT ?`,
+    )
+    .all(Date.now(), ...filters.map(([, value]) => value), Math.min(limit ?? Infinity, Number.MAX_SAFE_INTEGER));
+  return rows.map((row) => ({ ...row, leased: row.leased === 1 }) as ThreadInfo);
+}
+
+export function remove(file: SqliteFile, id: string): void {
+  file.sql('DELETE FROM threads WHERE id = ?').run(id);
+}
