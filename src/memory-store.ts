@@ -9,6 +9,10 @@ export function settledKey(held: KeyRecord | undefined, settled: KeyRecord): Key
   return held?.ref === settled.ref ? undefined : held;
 }
 
+/** Whether a key is still held once `settle` is applied. */
+export const isTaken = (key: string, held: KeyRecord | undefined, settle: KeyRecord[]): boolean =>
+  settle.filter((record) => record.key === key).reduce(settledKey, held) !== undefined;
+
 /** A store that lasts as long as the process. */
 export function memory(): Store {
   const threads = new Map<string, Stored>();
@@ -24,14 +28,13 @@ export function memory(): Store {
     async append(id, { position, entry, driver, settle = [], claim }) {
       let thread = threads.get(id);
       if (position !== (thread?.entries.length ?? 0)) return 'conflict';
-      if (claim && settle.filter(({ key }) => key === claim.key).reduce(settledKey, keys.get(claim.key)))
-        return 'claimed';
+      if (claim && isTaken(claim.key, keys.get(claim.key), settle)) return 'claimed';
       for (const record of settle) {
         const next = settledKey(keys.get(record.key), record);
-        if (next) keys.set(record.key, next);
+        if (next) keys.set(record.key, structuredClone(next));
         else keys.delete(record.key);
       }
-      if (claim) keys.set(claim.key, claim);
+      if (claim) keys.set(claim.key, structuredClone(claim));
       if (!thread) {
         thread = { id, owner: null, status: 'running', updatedAt: 0, entries: [], holder: '', leasedUntil: 0 };
         threads.set(id, thread);
@@ -50,7 +53,7 @@ export function memory(): Store {
       const thread = threads.get(id);
       if (thread?.holder === holder) thread.leasedUntil = ms && Date.now() + ms;
     },
-    key: async (key) => keys.get(key),
+    key: async (key) => structuredClone(keys.get(key)),
     async list({ status, owner, limit }) {
       return [...threads.values()]
         .filter((thread) => (status ?? thread.status) === thread.status && (owner ?? thread.owner) === thread.owner)

@@ -41,8 +41,11 @@ export class Refusal extends Error {}
 
 export const damaged = (detail: string): Refusal => new Refusal(`${ADVICE.damaged} (${detail})`);
 
+export const noDatabase = (): Refusal => new Refusal(ADVICE.foreign);
+
 function causeOf(error: unknown): string | undefined {
   const { errcode, code } = Object(error) as { errcode?: number; code?: string };
+  if (errcode === 1 && /^no such (table|column)/.test(messageOf(error))) return 'damaged';
   // The low byte of an extended code is its primary code.
   return errcode === undefined ? code : SQLITE_CODES[errcode & 0xff];
 }

@@ -1,7 +1,7 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DatabaseSync, type StatementSync } from 'node:sqlite';
-import { Refusal } from './sqlite-errors.ts';
+import { noDatabase, Refusal } from './sqlite-errors.ts';
 
 /** "AgCh" */
 const APPLICATION_ID = 0x41674368;
@@ -56,6 +56,8 @@ export class SqliteFile {
 
   constructor(path: string) {
     createPrivately(path);
+    // SQLite would take a file of one byte for an empty one, and overwrite it.
+    if (statSync(path).size === 1) throw noDatabase();
     this.#db = new DatabaseSync(path, { timeout: 0 });
     try {
       const isBlank = this.#isBlank();

@@ -1,4 +1,4 @@
-import { settledKey } from '../memory-store.ts';
+import { isTaken, settledKey } from '../memory-store.ts';
 import type { Append, Entry, KeyRecord, ThreadFilter, ThreadInfo } from '../store.ts';
 import { damaged } from './sqlite-errors.ts';
 import type { SqliteFile } from './sqlite-file.ts';
@@ -30,25 +30,23 @@ export function read(file: SqliteFile, id: string, from: number): { entries: Ent
   return { entries: rows.map(({ entry }) => parse(entry)), leased: thread.leased_until > Date.now() };
 }
 
-// A business key can hold any text. As JSON, keys that differ only in a lone surrogate stay apart.
 export function readKey(file: SqliteFile, key: string): KeyRecord | undefined {
-  const row = file.sql('SELECT record FROM business_keys WHERE key = ?').get(JSON.stringify(key));
+  const row = file.sql('SELECT record FROM business_keys WHERE key = ?').get(key);
   return row && parse(row.record);
 }
 
 function writeKey(file: SqliteFile, key: string, record: KeyRecord | undefined): void {
-  if (!record) return void file.sql('DELETE FROM business_keys WHERE key = ?').run(JSON.stringify(key));
+  if (!record) return void file.sql('DELETE FROM business_keys WHERE key = ?').run(key);
   file
     .sql('INSERT INTO business_keys VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET record = excluded.record')
-    .run(JSON.stringify(key), JSON.stringify(record));
+    .run(key, JSON.stringify(record));
 }
 
 export function append(file: SqliteFile, id: string, change: Append): 'stored' | 'conflict' | 'claimed' {
   const { position, entry, driver, settle = [], claim } = change;
   const thread = threadRow(file, id);
   if (position !== (thread?.length ?? 0)) return 'conflict';
-  if (claim && settle.filter(({ key }) => key === claim.key).reduce(settledKey, readKey(file, claim.key)))
-    return 'claimed';
+  if (claim && isTaken(claim.key, readKey(file, claim.key), settle)) return 'claimed';
   for (const record of settle) writeKey(file, record.key, settledKey(readKey(file, record.key), record));
   if (claim) writeKey(file, claim.key, claim);
 
