@@ -1,3 +1,4 @@
+export { pendingOf } from '../machines/calls.ts';
 export { chart } from '../machines/chart.ts';
 export type { Resolution, UserEvent } from '../machines/events.ts';
 export type {

@@ -47,11 +47,8 @@ export function send(session: Session, content: Content, id: string): Outcome {
 
     // The message steers a run that is under way, whose ending is this call's too.
     const { signal } = session.options;
-    await session
-      .free(() => signal?.aborted === true)
-      .catch((error) => {
-        if (!signal?.aborted) throw error;
-      });
+    await session.follow(() => signal?.aborted === true);
+
     if (signal?.aborted) return cancel(session);
     session.mustExist();
     const { ending, inbox } = session.thread;
@@ -75,7 +72,6 @@ export async function decide(session: Session, decision: Decision): Outcome {
   const result = await session.until(async () => {
     ignored = `Nothing in the thread waits for this answer to "${decision.id}". It was given before, or withdrawn.`;
     await session.free();
-    session.mustExist();
     const recovery = recovered(session.thread);
     const thread = apply(session.thread, recovery);
     // A message that is still unread has withdrawn every request.
@@ -95,7 +91,6 @@ export function resume(session: Session): Outcome {
   return session.until(async () => {
     session.mustOwn();
     await session.free();
-    session.mustExist();
     const { thread } = session;
     const isOver = thread.ending && thread.ending.status !== 'failed';
     if (isOver && thread.inbox.length === 0) return session.standing();
@@ -110,7 +105,6 @@ export function cancel(session: Session): Outcome {
     session.mustOwn();
     if (session.loaded.leased && !(await session.post({ type: 'cancel.requested' }))) return undefined;
     await session.free();
-    session.mustExist();
     if (session.thread.ending) return session.standing();
     const stop = (now: Thread): Fact[] => ended(now, { status: 'stopped', reason: 'cancelled' });
     return session.drive(inTurn(session.thread, recovered, stop));

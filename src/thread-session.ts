@@ -61,10 +61,16 @@ export class Session {
     throw new RunFailure('forbidden', `Thread "${this.threadId}" does not belong to "${owner}".`);
   }
 
-  /** Waits until nobody drives the thread, by default just long enough to outlast a dead process. */
-  async free(isEnough?: () => boolean): Promise<void> {
+  /** Waits while someone drives the thread, by default just long enough to outlast a dead process. */
+  async follow(isEnough?: () => boolean): Promise<void> {
     this.loaded = await whenFree(this.engine.store, this.threadId, this.loaded, isEnough);
+  }
+
+  /** Goes on only with a thread that exists, and that nobody drives. */
+  async free(): Promise<void> {
+    await this.follow();
     if (this.loaded.leased) throw busy(this.threadId);
+    this.mustExist();
   }
 
   /** Leaves a fact for whoever drives the thread. False if the thread has moved on since it was read. */
