@@ -3,10 +3,11 @@ import { withoutUndefined } from '../limits.ts';
 import type { Model } from '../model.ts';
 import { importAgent } from './agent-module.ts';
 import { chooseModel, overrideSettings } from './choose-model.ts';
+import { chooseStore, configOf, ledgerBeside } from './choose-store.ts';
 import type { Config } from './config.ts';
 import { applyProxy, loadDotEnv, variable } from './environment.ts';
 import { blameUser, UsageError } from './exit.ts';
-import type { AgentFlags } from './flags.ts';
+import { type AgentFlags, SUPPORT_AGENT } from './flags.ts';
 
 type Tools = NonNullable<Agent['options']['tools']>;
 
@@ -24,7 +25,7 @@ async function chooseModels(flags: AgentFlags, config: Config, base?: Agent): Pr
   const settings = overrideSettings(config.model, flags);
   const keepsOwn = base && Object.keys(settings).length === 0;
   // An agent's model may live on a private server, so a guessed provider could send its prompts elsewhere.
-  if (flags.agent && !keepsOwn && !settings.provider && !settings.baseURL) {
+  if (flags.agent && flags.agent !== SUPPORT_AGENT && !keepsOwn && !settings.provider && !settings.baseURL) {
     const given = Object.keys(settings).join(', ');
     throw new UsageError(`Setting ${given} replaces the model of ${flags.agent}. Give --provider or --base-url too.`);
   }
@@ -33,13 +34,32 @@ async function chooseModels(flags: AgentFlags, config: Config, base?: Agent): Pr
   return fallbacks.length > 0 ? [first, fallbacks].flat() : first;
 }
 
+async function loadAgent(name: string, storePath: string | undefined): Promise<Agent> {
+  if (name !== SUPPORT_AGENT) return importAgent(name);
+  const { supportOptions } = await import('../../tools/demo/support/agent.ts');
+  const { fileLedger } = await import('../../tools/demo/support/file-ledger.ts');
+  return createAgent(supportOptions(fileLedger(ledgerBeside(storePath)))) as Agent;
+}
+
+/** Says what about a built-in agent is not real. */
+export function noticeOf({ options }: Agent, flags: AgentFlags, isDemo = flags.agent === SUPPORT_AGENT) {
+  if (!isDemo)
+    return flags.agent ? undefined : 'Using the demo tools, whose data is fixed. Bring your own with --agent.';
+  return [options.model].flat()[0]?.provider === 'scripted'
+    ? 'The model is scripted and the data is fixed. Add --provider for a real model.'
+    : 'The model is real, but the data is fixed.';
+}
+
 /** Builds the agent that a command asks for. Flags win over `--config`, which wins over the agent's own options. */
 export async function assembleAgent(flags: AgentFlags, builtIn?: Agent): Promise<Agent> {
   await loadDotEnv();
   // A scripted demo needs no network, so a broken proxy setting must not stop it.
-  if (!builtIn || flags.provider || flags.model || flags.baseUrl) await applyProxy();
-  const config = flags.config === undefined ? {} : await (await import('./config.ts')).loadConfig(flags.config);
-  const own = flags.agent === undefined ? builtIn : await importAgent(flags.agent);
+  const isDemo = builtIn || flags.agent === SUPPORT_AGENT;
+  if (!isDemo || flags.provider || flags.model || flags.baseUrl) await applyProxy();
+  const config = await configOf(flags);
+  const storePath = flags.store ?? config.store;
+  const own = flags.agent === undefined ? builtIn : await loadAgent(flags.agent, storePath);
+  const { store } = await chooseStore(storePath, own);
   const model = await chooseModels(flags, config, own);
   const base = own ?? createAgent({ model, tools: (await import('../../tools/demo/tools.ts')).demoTools });
 
@@ -48,6 +68,6 @@ export async function assembleAgent(flags: AgentFlags, builtIn?: Agent): Promise
   const { instructions, wrapUp } = config;
   return blameUser(() => {
     const tools = config.tools && tuneTools(base.options.tools ?? {}, config.tools);
-    return base.with({ model, instructions, wrapUp, tools, limits });
+    return base.with({ model, instructions, wrapUp, tools, limits, store });
   }, flags.config);
 }

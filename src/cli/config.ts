@@ -66,6 +66,7 @@ const agentKeys = {
     approvalTimeoutMs: amount,
   }).optional(),
   wrapUp: flag,
+  store: text,
   tools: z.record(z.string(), toolSection, NOT_A_MAPPING).optional(),
 };
 const file = section({ ...modelKeys, ...agentKeys });

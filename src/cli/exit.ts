@@ -1,5 +1,5 @@
 /** The command's exit codes. A run's status is the name of its code. */
-export const EXIT = { done: 0, failed: 1, misuse: 2, stopped: 3, waiting: 4 };
+export const EXIT = { done: 0, failed: 1, misuse: 2, stopped: 3, waiting: 4, ignored: 5, terminated: 143 };
 
 /** A mistake that the person at the keyboard can mend. Its message names the cause and the cure. */
 export class UsageError extends Error {

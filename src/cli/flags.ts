@@ -2,10 +2,17 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 
 export type ModelFlags = { provider?: string; model?: string; baseUrl?: string };
 export type LimitFlags = { maxTurns?: number; maxToolCalls?: number; noProgressThreshold?: number };
-export type AgentFlags = ModelFlags & LimitFlags & { agent?: string; config?: string };
+export type StoreFlags = { agent?: string; config?: string; store?: string };
+export type AgentFlags = ModelFlags & LimitFlags & StoreFlags;
+export type ThreadFlags = { thread?: string; owner?: string };
 export type OutputFlags = { json?: boolean; quiet?: boolean };
+export type DecisionFlags = AgentFlags & OutputFlags & { by?: string };
 
-function count(text: string): number {
+export const DEFAULT_STORE = 'agentchart.db';
+/** The name by which `--agent` gives the support demo's agent. */
+export const SUPPORT_AGENT = 'demo:support';
+
+export function count(text: string): number {
   const value = Number(text);
   if (Number.isSafeInteger(value) && value > 0) return value;
   throw new InvalidArgumentError('Give a whole number above 0.');
@@ -27,13 +34,28 @@ export function addSettingFlags(command: Command): Command {
     .addOption(noProgress.argParser(count));
 }
 
-/** Adds the flags that say which agent to use, and those that change it. */
-export function addAgentFlags(command: Command): Command {
+/** Adds the flag that names the file of threads. */
+export const addStoreFlag = (command: Command): Command =>
+  command.option('--store <file>', `a SQLite file of threads (default: the agent's own store, or ${DEFAULT_STORE})`);
+
+/** Adds the flags that say where threads are kept. */
+export function addStoreFlags(command: Command): Command {
   command
     .optionsGroup('Agent:')
-    .option('-a, --agent <file>', 'a module whose default export is an agent (default: the demo tools)')
+    .option('-a, --agent <file>', `a module whose default export is an agent, or ${SUPPORT_AGENT}`)
     .option('-c, --config <file>', 'a YAML file of settings, such as agent.yaml');
-  return addSettingFlags(command);
+  return addStoreFlag(command);
+}
+
+/** Adds the flags that say which agent to use, and those that change it. */
+export const addAgentFlags = (command: Command): Command => addSettingFlags(addStoreFlags(command));
+
+/** Adds the flags that say where a message goes, and whose it is. */
+export function addThreadFlags(command: Command): Command {
+  return command
+    .optionsGroup('Thread:')
+    .option('-t, --thread <id>', 'the thread to begin or go on with (default: a new one)')
+    .option('--owner <id>', 'whose thread it is; the agent builds its context from this');
 }
 
 /** Adds the flags that shape what a run prints. */

@@ -9,6 +9,13 @@ const { runCommand } = await import('./program.ts');
 // Standard output holds only the answer, whatever a user's tools log.
 globalThis.console = new Console(process.stderr);
 
+// A user's agent.ts loads well without "type": "module", so Node's advice to add that is only noise.
+for (const print of process.listeners('warning')) {
+  process.off('warning', print).on('warning', (warning: NodeJS.ErrnoException) => {
+    if (warning.code !== 'MODULE_TYPELESS_PACKAGE_JSON') print(warning);
+  });
+}
+
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
     // A reader such as `head` may leave early, which is no reason to break off a run.

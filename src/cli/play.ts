@@ -3,15 +3,17 @@ import type { Result, RunEvent } from '../index.ts';
 import { EXIT } from './exit.ts';
 import type { OutputFlags } from './flags.ts';
 import { printResult } from './print-result.ts';
-import { paint, printNote } from './terminal.ts';
 import { startTrace } from './trace.ts';
 
 const CANCEL_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
-type StartRun = (options: { signal: AbortSignal; onEvent?: (event: RunEvent) => void }) => Promise<Result<unknown>>;
+export type StartRun = (options: {
+  signal: AbortSignal;
+  onEvent?: (event: RunEvent) => void;
+}) => Promise<Result<unknown>>;
 
-/** Shows one run from start to end, lets Ctrl-C cancel it, and gives its exit code. */
-export async function play(start: StartRun, { json, quiet, notice }: OutputFlags & { notice?: string }) {
+/** Shows one run from start to end, lets Ctrl-C cancel it, and gives its result and exit code. */
+export async function play(start: StartRun, { json, quiet }: OutputFlags) {
   const controller = new AbortController();
   let signalCode: number | undefined;
   const cancel = (signal: (typeof CANCEL_SIGNALS)[number]): void => {
@@ -22,11 +24,11 @@ export async function play(start: StartRun, { json, quiet, notice }: OutputFlags
   for (const signal of CANCEL_SIGNALS) process.once(signal, cancel);
 
   try {
-    if (notice && !quiet) printNote(paint('dim', `${notice}\n`));
     using trace = quiet ? undefined : startTrace();
     const result = await start({ signal: controller.signal, onEvent: trace?.show });
     printResult(result, json);
-    return (result.status === 'stopped' && signalCode) || EXIT[result.status];
+    if (result.ignored && result.status !== 'failed') return { result, code: EXIT.ignored };
+    return { result, code: (result.status === 'stopped' && signalCode) || EXIT[result.status] };
   } finally {
     for (const signal of CANCEL_SIGNALS) process.off(signal, cancel);
   }

@@ -1,6 +1,6 @@
 import { configure } from 'safe-stable-stringify';
 import type { Result } from '../index.ts';
-import { paint, printAnswer, printable, printError, printNote } from './terminal.ts';
+import { paint, printAnswer, printError, printNote } from './terminal.ts';
 
 // An output schema may produce what JSON cannot hold, such as a BigInt.
 const stringify = configure({ deterministic: false });
@@ -23,13 +23,15 @@ function hasAnswer({ status, messages }: Result<unknown>): boolean {
 /** Prints the answer to standard output, and why there is none to standard error. */
 export function printResult(result: Result<unknown>, json?: boolean): void {
   if (json) printAnswer(stringify(result, null, 2));
-  else if (result.output !== undefined) printAnswer(stringify(result.output, null, 2) ?? '');
-  else if (hasAnswer(result)) printAnswer(result.text);
+  if (result.ignored) {
+    // The answer in such a result is an earlier one, and must not pass for this decision's.
+    const why = result.status === 'failed' ? result.error.message : result.ignored;
+    printError(`The decision changed nothing. ${why}`);
+    return;
+  }
+  if (!json && result.output !== undefined) printAnswer(stringify(result.output, null, 2) ?? '');
+  else if (!json && hasAnswer(result)) printAnswer(result.text);
 
   if (result.status === 'failed') printError(result.error.message);
-  if (result.status === 'waiting') {
-    const tools = printable(result.pending.map(({ tool }) => tool).join(', '));
-    printNote(`${paint('yellow', 'waiting:')} The run needs a person's decision about ${tools}.`);
-  }
   if (result.status === 'stopped') printNote(`${paint('yellow', 'stopped:')} ${STOPS[result.reason]}`);
 }

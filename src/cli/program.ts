@@ -1,11 +1,9 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { EXIT, messageOf, UsageError } from './exit.ts';
-import { addAgentFlags, addOutputFlags, addSettingFlags } from './flags.ts';
+import { addAgentFlags, addOutputFlags, addSettingFlags, addStoreFlag, addThreadFlags } from './flags.ts';
 import { printable, printError } from './terminal.ts';
-
-/** A file in commands/. Its default export takes commander's arguments and gives an exit code. */
-type LoadCommand = () => Promise<{ default: (...args: never[]) => number | Promise<number> }>;
+import { type AddCommand, addThreadCommands } from './thread-program.ts';
 
 /** Describes every command. A command's code is loaded only when it is chosen, so the rest cost nothing. */
 export function createProgram(onExit: (code: number) => void): Command {
@@ -17,7 +15,7 @@ export function createProgram(onExit: (code: number) => void): Command {
     .configureOutput({ outputError: (text, write) => write(printable(text)) })
     .addHelpText('after', '\nTry `agentchart demo`. It needs no key.');
 
-  const add = (usage: string, summary: string, load: LoadCommand): Command => {
+  const add: AddCommand = (usage, summary, load) => {
     const command = program.command(usage).description(summary);
     return command
       .showHelpAfterError(`See \`agentchart ${command.name()} --help\`.`)
@@ -26,14 +24,16 @@ export function createProgram(onExit: (code: number) => void): Command {
 
   const run = add('run [question...]', 'answer a question, with tools', () => import('./commands/run.ts'));
   run.option('-q, --query <question>', 'the question (default: the arguments, or else standard input)');
-  addOutputFlags(addAgentFlags(run));
+  addOutputFlags(addAgentFlags(addThreadFlags(run)));
 
   const demo = add(
     'demo [name]',
-    'play a demo: trip (the default), tokyo, colder, shanghai or stuck',
+    'play a demo: trip (the default), tokyo, colder, shanghai, stuck or support',
     () => import('./commands/demo.ts'),
   );
-  addOutputFlags(addSettingFlags(demo));
+  addOutputFlags(addSettingFlags(addStoreFlag(addThreadFlags(demo))));
+
+  addThreadCommands(add);
 
   add('chart', 'print the machine as a Mermaid diagram', () => import('./commands/chart.ts'));
 

@@ -1,23 +1,34 @@
 import { demos } from '../../../tools/demo/demos.ts';
-import { createAgent } from '../../index.ts';
-import { assembleAgent } from '../assemble-agent.ts';
+import { type Agent, createAgent } from '../../index.ts';
+import { assembleAgent, noticeOf } from '../assemble-agent.ts';
+import { ledgerBeside } from '../choose-store.ts';
 import { UsageError } from '../exit.ts';
-import type { LimitFlags, ModelFlags, OutputFlags } from '../flags.ts';
-import { play } from '../play.ts';
-import { paint, printNote } from '../terminal.ts';
+import { type AgentFlags, type OutputFlags, SUPPORT_AGENT, type ThreadFlags } from '../flags.ts';
+import { answer } from '../start-thread.ts';
+import { paint, printNote, visible } from '../terminal.ts';
 
-export default async function demo(name = 'trip', flags: ModelFlags & LimitFlags & OutputFlags): Promise<number> {
-  const chosen = demos.get(name.toLowerCase());
-  if (!chosen) throw new UsageError(`There is no demo "${name}". Choose from: ${[...demos.keys()].join(', ')}.`);
-  const { question, ...options } = chosen;
-  const agent = await assembleAgent(flags, createAgent(options));
+type Flags = AgentFlags & ThreadFlags & OutputFlags;
 
+const SUPPORT_QUESTION = 'My headphones arrived broken. What is your refund policy? Please refund order A1.';
+
+function perform(agent: Agent, question: string, flags: Flags): Promise<number> {
   // Said even with --quiet, so that nobody takes the answer for a real one.
-  const scripted = agent.options.model === options.model;
-  const notice = scripted
-    ? 'The model is scripted and the data is fixed. Add --provider for a real model.'
-    : 'The model is real, but the data is fixed.';
-  printNote(paint('dim', notice));
+  printNote(paint('dim', noticeOf(agent, flags, true) ?? ''));
   if (!flags.quiet) printNote(`\n${paint('bold', question)}\n`);
-  return play((runOptions) => agent.run(question, runOptions), flags);
+  return answer(agent, question, flags);
+}
+
+export default async function demo(name = 'trip', flags: Flags): Promise<number> {
+  if (name.toLowerCase() === 'support') {
+    // By this name, the commands that continue its thread find the same agent.
+    const named = { ...flags, agent: SUPPORT_AGENT };
+    const agent = await assembleAgent(named);
+    printNote(paint('dim', `Refunds are recorded in ${visible(ledgerBeside(flags.store))}.`));
+    return perform(agent, SUPPORT_QUESTION, named);
+  }
+  const chosen = demos.get(name.toLowerCase());
+  if (!chosen)
+    throw new UsageError(`There is no demo "${name}". Choose from: ${[...demos.keys()].join(', ')}, support.`);
+  const { question, ...options } = chosen;
+  return perform(await assembleAgent(flags, createAgent(options)), question, flags);
 }

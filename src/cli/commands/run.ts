@@ -1,8 +1,9 @@
-import { assembleAgent } from '../assemble-agent.ts';
+import { assembleAgent, noticeOf } from '../assemble-agent.ts';
 import { UsageError } from '../exit.ts';
-import type { AgentFlags, OutputFlags } from '../flags.ts';
-import { play } from '../play.ts';
+import type { AgentFlags, OutputFlags, ThreadFlags } from '../flags.ts';
 import { readText } from '../read-text.ts';
+import { answer } from '../start-thread.ts';
+import { paint, printNote } from '../terminal.ts';
 
 async function readQuestion(words: string[], query?: string): Promise<string> {
   if (query !== undefined && words.length > 0) {
@@ -14,9 +15,10 @@ async function readQuestion(words: string[], query?: string): Promise<string> {
   throw new UsageError('There is no question. Give one: agentchart run "Is it warm in Tokyo?"');
 }
 
-export default async function run(words: string[], flags: AgentFlags & OutputFlags & { query?: string }) {
+export default async function run(words: string[], flags: AgentFlags & ThreadFlags & OutputFlags & { query?: string }) {
   const agent = await assembleAgent(flags);
   const question = await readQuestion(words, flags.query);
-  const notice = flags.agent ? undefined : 'Using the demo tools, whose data is fixed. Bring your own with --agent.';
-  return play((options) => agent.run(question, options), { ...flags, notice });
+  const notice = noticeOf(agent, flags);
+  if (notice && !flags.quiet) printNote(paint('dim', `${notice}\n`));
+  return answer(agent, question, flags);
 }

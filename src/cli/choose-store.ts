@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Agent } from '../index.ts';
+import type { Store } from '../store.ts';
+import { sqlite } from '../stores/sqlite.ts';
+import { readThread, type ThreadState } from '../thread-state.ts';
+import { importAgent } from './agent-module.ts';
+import type { Config } from './config.ts';
+import { loadDotEnv } from './environment.ts';
+import { blameUser, UsageError } from './exit.ts';
+import { DEFAULT_STORE, type StoreFlags, SUPPORT_AGENT } from './flags.ts';
+
+/** `path` is missing when the store is the agent's own. */
+export type ChosenStore = { store: Store; path?: string };
+
+const unasked = new WeakSet<Store>();
+
+/** Whether this is the default file, which nobody asked for. */
+export const isDefault = (store: Store): boolean => unasked.has(store);
+
+export const configOf = async ({ config }: StoreFlags): Promise<Config> =>
+  config === undefined ? {} : (await import('./config.ts')).loadConfig(config);
+
+/** The support demo's ledger lies beside the store, which holds the business keys of its refunds. */
+export const ledgerBeside = (path = DEFAULT_STORE): string => join(dirname(path), 'demo-refunds.jsonl');
+
+/** The file that a flag or the config names, or else the agent's own lasting store, or else the default file. */
+export async function chooseStore(named: string | undefined, own?: Agent): Promise<ChosenStore> {
+  if (named === undefined && own && !own.store.inMemory) return { store: own.store };
+  const path = named ?? DEFAULT_STORE;
+  const store = await blameUser(() => sqlite(path), '--store');
+  if (named === undefined) unasked.add(store);
+  return { store, path };
+}
+
+/** The store for a command that runs no model, and so needs no key. */
+export async function storeOf(flags: StoreFlags): Promise<ChosenStore> {
+  const named = flags.store ?? (await configOf(flags)).store;
+  if (named !== undefined || flags.agent === undefined || flags.agent === SUPPORT_AGENT) return chooseStore(named);
+  await loadDotEnv();
+  return chooseStore(named, await importAgent(flags.agent));
+}
+
+/** Opening a file that is not there would make it. */
+export const isAbsent = ({ path }: ChosenStore): boolean => path !== undefined && !existsSync(path);
+
+/** Reads a thread that must exist. */
+export async function findThread(chosen: ChosenStore, id: string): Promise<ThreadState> {
+  const state = isAbsent(chosen) ? undefined : await readThread(chosen.store, id);
+  if (state) return state;
+  const where = chosen.path ?? "the agent's store";
+  throw new UsageError(`There is no thread "${id}" in ${where}. See \`agentchart threads\`, or give --store.`);
+}

@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { type AgentOptions, type Policy, ToolError, tool } from '../../../src/index.ts';
+import { supportModel } from './model.ts';
+import { type Customer, type Ledger, noSuchOrder, objectionTo, orderOf, ordersOf, REFUND_POLICY } from './shop.ts';
+
+type SignedIn = { context: Customer };
+
+const orderId = z.string().describe('Such as A1');
+const refundInput = z.object({ orderId, amount: z.number().positive().multipleOf(0.01).describe('In dollars') });
+
+// No tool takes a user's id from the model: whose orders it sees comes from the context alone.
+const toolsOf = (ledger: Ledger) => ({
+  get_refund_policy: tool({
+    description: 'The conditions for a refund.',
+    input: z.object({}),
+    effect: 'read',
+    run: () => ({ policy: REFUND_POLICY }),
+  }),
+  list_orders: tool({
+    description: "The signed-in user's orders. Fixed demo data.",
+    input: z.object({}),
+    effect: 'read',
+    run: (_args, { context }: SignedIn) => ({ orders: ordersOf(context) }),
+  }),
+  get_order: tool({
+    description: "One of the signed-in user's orders. Fixed demo data.",
+    input: z.object({ orderId }),
+    effect: 'read',
+    run({ orderId }, { context }: SignedIn) {
+      const order = orderOf(context, orderId);
+      if (!order) throw new ToolError(noSuchOrder(orderId));
+      return order;
+    },
+  }),
+  refund: tool<typeof refundInput, Customer>({
+    description: 'Refunds an order, once a member of staff has approved.',
+    input: refundInput,
+    approval: true,
+    key: ({ orderId }) => `refund:${orderId}`,
+    async run(args, { key, context }) {
+      const refund = { key, ...args, userId: context.userId };
+      await ledger.append(refund);
+      return refund;
+    },
+    reconcile: async (_args, { key }) => (await ledger.read()).find((refund) => refund.key === key),
+  }),
+});
+
+/** Refuses a refund that breaks the conditions before anyone is asked, and again when an approved one starts. */
+function policyOf(ledger: Ledger): Policy<Customer> {
+  return async ({ tool: name, args, context }) => {
+    if (name !== 'refund') return 'allow';
+    const { orderId, amount } = refundInput.parse(args);
+    const order = orderOf(context, orderId);
+    const objection = order ? objectionTo(order, amount, await ledger.read()) : noSuchOrder(orderId);
+    return objection ? { deny: objection } : 'allow';
+  };
+}
+
+/** The options of a support agent with a scripted model. A thread's owner is its signed-in user. */
+export function supportOptions(ledger: Ledger): AgentOptions<Customer, undefined> {
+  return {
+    model: supportModel,
+    instructions:
+      "You are a shop's support agent. Look up the order and the refund policy before you propose a refund. " +
+      'Say that a refund was made only when the refund tool has succeeded.',
+    tools: toolsOf(ledger),
+    policy: policyOf(ledger),
+    context: ({ owner }) => ({ userId: owner }),
+  };
+}
