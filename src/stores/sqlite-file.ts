@@ -61,9 +61,11 @@ export class SqliteFile {
     this.#db = new DatabaseSync(path, { timeout: 0 });
     try {
       const isBlank = this.#isBlank();
+      // With the default page of 4 KB, entries of just over 2 KB would leave half of the file empty.
       this.#db.exec(`
+        PRAGMA page_size = 16384;
         PRAGMA journal_mode = WAL;
-        PRAGMA journal_size_limit = ${4 * 2 ** 20};
+        PRAGMA journal_size_limit = ${20 * 2 ** 20};
         PRAGMA synchronous = FULL;
         PRAGMA fullfsync = ON;
       `);

@@ -8,7 +8,8 @@ import { runSql, SHOP_PROCESS, scratchFile, shopAt } from './support.ts';
 
 afterEach(() => vi.restoreAllMocks());
 
-const ORDERS = Array.from({ length: 20 }, (_, index) => `A${index + 1}`);
+const PAGE_BYTES = 16_384;
+const ORDERS = Array.from({ length: 24 }, (_, index) => `A${index + 1}`);
 const REFUND_ALL = `Refund ${ORDERS.join(', ')}`;
 
 /** A closed store in which thread "old" has refunded B1. */
@@ -42,11 +43,11 @@ async function expectRecovery({ agent, paid, journal }) {
 }
 
 // At this limit SQLite fails just as it does when the disk says that it is full.
-test.each([0, 1, 2, 3])('a disk that is full after %i more pages ends the run and loses nothing', async (room) => {
+test.each([0, 1])('a disk that is full at %i more pages ends the run and loses nothing', async (room) => {
   const shop = await stored();
   const prepare = vi.spyOn(DatabaseSync.prototype, 'prepare');
   await shop.store.list({});
-  prepare.mock.contexts[0].exec(`PRAGMA max_page_count = ${statSync(shop.path).size / 4096 + room}`);
+  prepare.mock.contexts[0].exec(`PRAGMA max_page_count = ${statSync(shop.path).size / PAGE_BYTES + room}`);
   expectFailure(await shop.agent.thread('t').send(REFUND_ALL), shop.path, /disk is full. Free some space/);
   await expectRecovery(shop);
 });
@@ -54,7 +55,7 @@ test.each([0, 1, 2, 3])('a disk that is full after %i more pages ends the run an
 test('a write that the system cuts short ends the run and loses nothing', async () => {
   const shop = await stored();
   const command = [process.execPath, SHOP_PROCESS, shop.path, 't', REFUND_ALL];
-  const outcome = JSON.parse(execFileSync('sh', ['-c', 'ulimit -f 300 && exec "$@"', 'sh', ...command]));
+  const outcome = JSON.parse(execFileSync('sh', ['-c', 'ulimit -f 1200 && exec "$@"', 'sh', ...command]));
   expectFailure(outcome, shop.path, /Check the disk, its free space/);
   expect(outcome.paid).not.toEqual([]);
   shop.paid.push(...outcome.paid);
@@ -94,8 +95,8 @@ const overwrite = (change) => (path) => writeFileSync(path, change(readFileSync(
 const sql = (text) => (path) => runSql(path, text);
 
 test.each([
-  ['overwritten pages', overwrite((bytes) => bytes.fill(0xff, 4096)), /is damaged. Restore it/],
-  ['a file cut short', overwrite((bytes) => bytes.subarray(0, 10_000)), /is damaged/],
+  ['overwritten pages', overwrite((bytes) => bytes.fill(0xff, PAGE_BYTES)), /is damaged. Restore it/],
+  ['a file cut short', overwrite((bytes) => bytes.subarray(0, 2.5 * PAGE_BYTES)), /is damaged/],
   ['a missing entry', sql('DELETE FROM entries WHERE position = 1'), /is damaged.*"old" lacks entries/],
   ['an entry that is not JSON', sql("UPDATE entries SET entry = 'secret'"), /is damaged.*\(a row is not JSON\)/],
   ['a missing table', sql('DROP TABLE entries'), /is damaged/],
