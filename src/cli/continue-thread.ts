@@ -1,4 +1,4 @@
-import type { Agent, AgentThread, ThreadState } from '../index.ts';
+import type { AgentThread, ThreadState } from '../index.ts';
 import { assembleAgent } from './assemble-agent.ts';
 import { findThread, storeOf } from './choose-store.ts';
 import { converse } from './converse.ts';
@@ -18,8 +18,8 @@ function toolsInUse({ status, messages, unknown }: ThreadState, requestId?: stri
 }
 
 /** The wrong agent would use up an approval, and then find no tool to run. */
-export function mustFit(agent: Agent, state: ThreadState | undefined, requestId?: string): void {
-  const missing = state && toolsInUse(state, requestId).find((name) => !Object.hasOwn(agent.options.tools ?? {}, name));
+export function mustFit(tools: object | undefined, state: ThreadState | undefined, requestId?: string): void {
+  const missing = state && toolsInUse(state, requestId).find((name) => !Object.hasOwn(tools ?? {}, name));
   if (!missing) return;
   throw new UsageError(
     `The thread needs the tool "${missing}", which this agent does not have. Nothing was changed.\n` +
@@ -34,7 +34,9 @@ export async function continueThread(
   plan: (thread: AgentThread, state: ThreadState) => StartRun,
 ): Promise<number> {
   const state = await findThread(await storeOf(flags), threadId);
+  // A forgotten --agent is named as such, before a missing key can take the blame.
+  if (flags.agent === undefined) mustFit((await import('../../tools/demo/tools.ts')).demoTools, state, requestId);
   const agent = await assembleAgent(flags);
-  mustFit(agent, state, requestId);
+  mustFit(agent.options.tools, state, requestId);
   return converse(agent, plan(agent.thread(threadId), state), flags);
 }

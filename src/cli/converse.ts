@@ -3,13 +3,16 @@ import { askPerson } from './ask-person.ts';
 import type { AgentFlags, OutputFlags } from './flags.ts';
 import { play, type StartRun } from './play.ts';
 import { hasTerminal } from './prompt.ts';
-import { printWaiting } from './requests.ts';
+import { printUnknown, printWaiting } from './requests.ts';
 
 /** Plays a run, and puts its requests to the person at the terminal. Without one, it prints how to answer them. */
 export async function converse(agent: Agent, start: StartRun, flags: AgentFlags & OutputFlags): Promise<number> {
   const { code, result } = await play(start, flags);
   const [request] = result.pending;
-  if (result.status !== 'waiting' || !request) return code;
+  if (result.status !== 'waiting' || !request) {
+    printUnknown(result.unknown);
+    return code;
+  }
   const mayAsk = hasTerminal() && !flags.json && !result.ignored;
   const next = mayAsk && (await askPerson(agent.thread(result.threadId), request));
   if (next) return converse(agent, next, flags);

@@ -28,6 +28,13 @@ export function describeRequest({ kind, tool, args, question, expiresAt }: Pendi
   return [heading, visibleJson(args, 2), ...expiry].join('\n');
 }
 
+/** A run can end with a write in doubt, as after Ctrl-C. That must not pass for "nothing happened". */
+export function printUnknown(unknown: Pending[]): void {
+  for (const { tool, args } of unknown) {
+    printNote(`${paint('yellow', 'unknown:')} ${visible(tool)} ${visibleJson(args)} ${HEADINGS.unknown}.`);
+  }
+}
+
 /** Prints each request with the commands that answer it. */
 export function printWaiting(threadId: string, pending: Pending[], flags: AgentFlags): void {
   const tools = pending.map(({ tool }) => visible(tool)).join(', ');

@@ -19,7 +19,7 @@ function ownerOf({ owner, agent }: Flags): Promise<string | undefined> | string 
 export async function openThread(agent: Agent, id: string, flags: Flags): Promise<AgentThread> {
   await blameUser(() => readName('--thread', id));
   const thread = agent.thread(id, { owner: await ownerOf(flags) });
-  if (flags.thread !== undefined) mustFit(agent, await thread.read());
+  if (flags.thread !== undefined) mustFit(agent.options.tools, await thread.read());
   return thread;
 }
 

@@ -39,7 +39,8 @@ test('Ctrl-C ends a run whose tool ignores it, and what the tool logs stays off 
   const { child, exited, traced } = spawnAgentchart('run', 'Hi', '--agent', 'agent.mts', '--json');
   await traced('Working');
   child.kill('SIGINT');
-  const { code, stdout } = await exited;
+  const { code, stdout, stderr } = await exited;
+  expect(stderr).toContain('unknown: hang {} may or may not have taken effect.');
   expect({ code, ...JSON.parse(stdout) }).toMatchObject({ code: 130, status: 'stopped', reason: 'cancelled' });
 });
 
@@ -65,4 +66,13 @@ test.skipIf(!tmux)('a terminal shows streamed words while they come, and the ans
   terminal('send-keys', 'Enter');
   await expect.poll(screen, { timeout: 20_000 }).toContain('北京 is cold.\nexit 0');
   expect(screen().match(/北京/g)).toHaveLength(1);
+});
+
+test('an agent.ts loads with no warning where package.json names no type', async () => {
+  useProject({
+    'package.json': '{}',
+    'agent.ts': `${LIBRARY} export default createAgent({ model: scriptedModel([{ text: 'Hi' }]) });`,
+  });
+  const { exited } = spawnAgentchart('run', 'Hi', '--agent', 'agent.ts', '--quiet');
+  expect(await exited).toEqual({ code: 0, stdout: 'Hi\n', stderr: '' });
 });

@@ -59,6 +59,7 @@ test('the wrong agent leaves the request waiting, and a denial ends it with no r
   const ids = await waitingDemo();
   const wrong = await agentchart('approve', ...ids, ...(await chatServer({ content: 'Hi' })).flags);
   expect(wrong).toMatchObject({ code: 2, stderr: expect.stringContaining('needs the tool "refund"') });
+  expect((await agentchart('approve', ...ids)).stderr).toContain('Give the --agent');
   expect(await json('threads', '--status', 'waiting')).toMatchObject([{ id: ids[0], owner: 'customer-1' }]);
   expect((await agentchart('deny', ...ids, ...SUPPORT, '--reason', 'Too late.')).stdout).toContain('Too late.');
   expect(await json('threads', '--status', 'waiting')).toEqual([]);

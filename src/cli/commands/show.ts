@@ -8,13 +8,14 @@ import { excerpt, printAnswer, timestamp, visible, visibleJson } from '../termin
 
 const RESULT_CHARS = 200;
 
-type Decision = { ref: string; verdict: 'approved' | 'denied' | 'resolved'; by?: string; at: number };
+type Decision = { ref: string; verdict: 'approved' | 'answered' | 'denied' | 'resolved'; by?: string; at: number };
 
 function decisionsIn({ at, fact }: JournalLine): Decision[] {
   if (fact.type === 'call.settled' && fact.by) return [{ ref: fact.ref, verdict: 'resolved', by: fact.by, at }];
   if (fact.type !== 'call.answered') return [];
-  const { approved, by, at: when = at } = fact.answer;
-  return [{ ref: fact.ref, verdict: approved ? 'approved' : 'denied', by, at: when }];
+  const { approved, value, by, at: when = at } = fact.answer;
+  const verdict = approved ? (value === undefined ? 'approved' : 'answered') : 'denied';
+  return [{ ref: fact.ref, verdict, by, at: when }];
 }
 
 /** Every line of a text is marked, so that none can pose as a call or a decision. */
