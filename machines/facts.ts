@@ -6,7 +6,6 @@ import {
   callsOf,
   type Doubt,
   type Ending,
-  historyOf,
   NEW_THREAD,
   type NewCall,
   type OpenCall,
@@ -14,6 +13,7 @@ import {
   type RunError,
   type StopReason,
   type Thread,
+  toMessage,
   type Verdict,
 } from './thread.ts';
 
@@ -42,6 +42,8 @@ export type Fact =
 
 type FactOf<Type extends Fact['type']> = Extract<Fact, { type: Type }>;
 type Change = Partial<Thread> | undefined;
+/** Gives the history with these messages added. */
+type Grow = (added: Message[]) => Message[];
 
 const open = (call: NewCall): OpenCall => ({
   status: 'new',
@@ -70,13 +72,13 @@ function charge({ run, spent }: Thread, used: Usage): Pick<Thread, 'run' | 'spen
   return { run: { ...run, usage }, spent: { ...spent, tokens, cost: spent.cost + used.cost } };
 }
 
-function readInbox({ inbox, messages }: Thread, { ids }: FactOf<'inbox.read'>): Change {
+function readInbox({ inbox, messages }: Thread, { ids }: FactOf<'inbox.read'>, grow: Grow): Change {
   const read = ids.flatMap((id) => inbox.filter((mail) => mail.id === id));
   return {
-    messages: messages.concat(read.map(({ content }): Message => ({ role: 'user', content }))),
     inbox: inbox.filter((mail) => !ids.includes(mail.id)),
     spent: NEW_THREAD.spent,
     progress: { from: messages.length, stale: 0, failing: 0 },
+    messages: grow(read.map(({ content }) => ({ role: 'user', content }))),
     wrappingUp: null,
   };
 }
@@ -134,17 +136,17 @@ function raiseDoubt(thread: Thread, { doubt }: FactOf<'doubt.raised'>): Change {
   return { doubts: [...thread.doubts.filter(({ ref }) => ref !== doubt.ref), doubt] };
 }
 
-function closeStep(thread: Thread, { rejected }: FactOf<'step.closed'>): Change {
+function closeStep(thread: Thread, { rejected }: FactOf<'step.closed'>, grow: Grow): Change {
   if (!thread.step?.reply) return { step: null };
   return {
     step: null,
-    messages: historyOf(thread),
     progress: progressAfter(thread, rejected === true),
+    messages: grow([toMessage(thread.step.reply, thread.step.calls)]),
     doubts: thread.doubts.filter((doubt) => !doubt.found).map(({ halts: _, ...doubt }) => doubt),
   };
 }
 
-const CHANGES: { [Type in Fact['type']]: (thread: Thread, fact: FactOf<Type>) => Change } = {
+const CHANGES: { [Type in Fact['type']]: (thread: Thread, fact: FactOf<Type>, grow: Grow) => Change } = {
   'thread.opened': (_, { seed }) => seed,
   'run.started': (_, { id, hasContext }) => ({ run: { ...NEW_THREAD.run, id, hasContext }, ending: null }),
   'run.resumed': () => ({ ending: null }),
@@ -154,9 +156,7 @@ const CHANGES: { [Type in Fact['type']]: (thread: Thread, fact: FactOf<Type>) =>
   'time.spent': ({ spent }, { ms }) => ({ spent: { ...spent, ms: spent.ms + ms } }),
   'message.received': ({ inbox }, { id, content }) => ({ inbox: [...inbox, { id, content }] }),
   'inbox.read': readInbox,
-  'note.added': ({ messages }, { text }) => ({
-    messages: messages.concat({ role: 'user', content: text, note: true }),
-  }),
+  'note.added': (_, { text }, grow) => ({ messages: grow([{ role: 'user', content: text, note: true }]) }),
   'model.replied': addReply,
   'model.failed': (thread, { usage, text }) => {
     const { run, spent } = usage ? charge(thread, usage) : thread;
@@ -191,6 +191,13 @@ export const isFact = (value: unknown): value is Fact => Object.hasOwn(CHANGES, 
 export function apply<State extends Thread>(thread: State, facts: readonly Fact[]): State {
   if (facts.length === 0) return thread;
   const next = { ...thread };
-  for (const fact of facts) Object.assign(next, (CHANGES[fact.type] as (t: Thread, f: Fact) => Change)(next, fact));
+  // The history is copied once and then grows in place, which keeps a long replay linear.
+  let copy: Message[] | undefined;
+  const grow: Grow = (added) => {
+    if (copy === next.messages) copy.push(...added);
+    else copy = next.messages.concat(added);
+    return copy;
+  };
+  for (const fact of facts) Object.assign(next, CHANGES[fact.type](next, fact as never, grow));
   return next;
 }

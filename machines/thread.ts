@@ -138,9 +138,11 @@ export function toCall(call: OpenCall): Call {
   return approval ? { id, ref, name, args, result, approval } : { id, ref, name, args, result };
 }
 
+export function toMessage({ paused: _, ...reply }: ReplyText, calls: OpenCall[]): Message {
+  return { role: 'assistant', ...reply, calls: calls.map(toCall) };
+}
+
 /** The history with the open step, which a provider accepts in every state. */
 export function historyOf({ messages, step }: Thread): Message[] {
-  if (!step?.reply) return messages;
-  const { paused: _, ...reply } = step.reply;
-  return messages.concat({ role: 'assistant', ...reply, calls: step.calls.map(toCall) });
+  return step?.reply ? messages.concat(toMessage(step.reply, step.calls)) : messages;
 }

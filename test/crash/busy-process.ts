@@ -1,10 +1,10 @@
-// Works on one thread until it is killed, or with "finish", until the thread is done. It logs all that it sees and does.
+// Works on one thread and logs all that it sees and does. It asks to be killed at an event, or else finishes the thread.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createAgent, tool } from '../../src/index.ts';
 import { scriptedModel } from '../../src/testing/scripted-model.ts';
 import { appendLine, linesOf, openStore } from './shop.ts';
 
-const [address, log, threadId, finish] = process.argv.slice(2);
+const [address, log, threadId, killAt] = process.argv.slice(2);
 const hasRun = ({ n }, name) => linesOf(log).some(({ wrote }) => wrote === `${name} ${n}`);
 
 const writer = (name, options) =>
@@ -46,15 +46,15 @@ const model = scriptedModel(async ({ messages }) => {
 
 const agent = createAgent({ model, tools, store: await openStore(address) });
 const thread = agent.thread(threadId);
-const working = Promise.withResolvers();
-const onEvent = working.resolve;
-working.promise.then(() => process.send('working'));
+let events = 0;
+const onEvent = () => events++ === Number(killAt) && process.send('now');
 
 /** Plays a person who approves everything, and looks in the log for what became of a write. */
 async function attend(first) {
   let result = first;
   while (result.status === 'waiting') {
     const [{ id, kind, tool: name, args }] = result.pending;
+    if (kind === 'unknown') appendLine(log, { doubted: id });
     const outcome = hasRun(args, name) ? { result: `${name} ${args.n}` } : { retry: true };
     result = await (kind === 'approval' ? thread.approve(id, { onEvent }) : thread.resolve(id, outcome, { onEvent }));
   }
@@ -63,6 +63,6 @@ async function attend(first) {
 }
 
 let messages = (await thread.read()) ? (await attend(await thread.resume({ onEvent }))).messages : [];
-while (!finish) ({ messages } = await attend(await thread.send(`Message ${messages.length}`, { onEvent })));
+while (killAt) ({ messages } = await attend(await thread.send(`Message ${messages.length}`, { onEvent })));
 appendLine(log, { final: messages });
 process.exit();

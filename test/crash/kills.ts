@@ -37,9 +37,10 @@ function faultsIn(log) {
 /** All threads share one store. Each is killed `killsEach` times, resumed after each, and then left to finish. */
 export async function killAtRandom({ threads, killsEach, seed, atOnce = 8, address }) {
   using folder = mkdtempDisposableSync(join(tmpdir(), 'agentchart-kills-'));
-  const delays = fc.array(fc.integer({ min: 0, max: 120 }), { minLength: killsEach, maxLength: killsEach });
-  const plans = (await fc.sample(fc.noBias(delays), { seed, numRuns: threads })).entries();
-  const report = { kills: 0, writes: 0, faults: [] };
+  // A moment is a count of events and then a few milliseconds, so that a busy machine does not bunch them up.
+  const moments = fc.array(fc.tuple(fc.nat(60), fc.nat(3)), { minLength: killsEach, maxLength: killsEach });
+  const plans = (await fc.sample(fc.noBias(moments), { seed, numRuns: threads })).entries();
+  const report = { kills: 0, writes: 0, doubts: 0, faults: [] };
 
   async function work() {
     for (const [index, plan] of plans) {
@@ -47,18 +48,19 @@ export async function killAtRandom({ threads, killsEach, seed, atOnce = 8, addre
       const args = [address ?? join(folder.path, 'threads.db'), log, `thread-${index}`];
       const start = (...more) =>
         fork(join(import.meta.dirname, 'busy-process.ts'), [...args, ...more], { execArgv: [] });
-      for (const delay of plan) {
-        const child = start();
+      for (const [event, delay] of plan) {
+        const child = start(String(event));
         const exited = once(child, 'exit');
         await Promise.race([once(child, 'message'), exited]);
-        await sleep(delay);
+        if (delay > 0) await sleep(delay);
         child.kill('SIGKILL');
         if ((await exited)[1] === 'SIGKILL') report.kills++;
         else report.faults.push(`thread-${index}: A process failed by itself.`);
       }
-      await once(start('finish'), 'exit');
+      await once(start(), 'exit');
       const lines = linesOf(log);
       report.writes += lines.filter(({ wrote }) => wrote).length;
+      report.doubts += lines.filter(({ doubted }) => doubted).length;
       report.faults.push(...faultsIn(lines).map((fault) => `thread-${index}: ${fault}`));
     }
   }
