@@ -35,7 +35,7 @@ export type Fact =
   | { type: 'call.checked'; ref: string; verdict: Verdict }
   | { type: 'call.answered'; ref: string; answer: Answer }
   | { type: 'call.started'; ref: string; attempt: number }
-  | { type: 'call.reopened'; ref: string; failed?: true }
+  | { type: 'call.reopened'; ref: string; failed?: true; by?: string }
   | { type: 'call.settled'; ref: string; result: CallResult; attempt?: number; by?: string }
   | { type: 'doubt.raised'; doubt: Doubt }
   | { type: 'step.closed'; rejected?: true };

@@ -97,7 +97,7 @@ function resolved(thread: Thread, id: string, resolution: Resolution, who: { by?
     const text = typeof result === 'string' ? result : (JSON.stringify(result) ?? '');
     return [{ type: 'call.settled', ref, result: { status: 'ok', text }, ...who }];
   }
-  if ('retry' in resolution && doubt.halts) return [{ type: 'call.reopened', ref }];
+  if ('retry' in resolution && doubt.halts) return [{ type: 'call.reopened', ref, ...who }];
   const text = 'error' in resolution ? resolution.error : 'The call did not take effect, and may be made again.';
   return [{ type: 'call.settled', ref, result: { status: 'error', text }, ...who }];
 }

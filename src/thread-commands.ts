@@ -70,20 +70,23 @@ async function faultInEdit(session: Session, thread: Thread, decision: Decision)
 export async function decide(session: Session, decision: Decision): Outcome {
   let ignored: string | undefined;
   const result = await session.until(async () => {
-    ignored = `Nothing in the thread waits for this answer to "${decision.id}". It was given before, or withdrawn.`;
+    ignored = undefined;
     await session.free();
     const recovery = recovered(session.thread);
     const thread = apply(session.thread, recovery);
     // A message that is still unread has withdrawn every request.
     const isWithdrawn = thread.inbox.length > 0 && askedBy(thread, decision.id);
-    if (isWithdrawn || decided(thread, decision).length === 0) return session.standing();
-
+    if (isWithdrawn || decided(thread, decision).length === 0) {
+      ignored = `Nothing in the thread waits for this answer to "${decision.id}". It was given before, or withdrawn.`;
+      return session.standing();
+    }
     const expiry = overdue(thread);
     const facts = decided(apply(thread, expiry), decision);
     ignored = facts.length === 0 ? 'The request had expired.' : await faultInEdit(session, thread, decision);
     if (ignored && facts.length > 0) return session.standing();
     return session.drive([...recovery, ...expiry, ...facts]);
   });
+  if (!session.hasWritten) ignored ??= result.error?.message;
   return ignored ? { ...result, ignored } : result;
 }
 

@@ -20,6 +20,7 @@ export class Session {
   caller: Caller;
   options: DriveOptions;
   loaded: Loaded = NOT_LOADED;
+  hasWritten = false;
   #context: Promise<unknown> | undefined;
 
   constructor(engine: Engine, threadId: string, caller: Caller, options: DriveOptions) {
@@ -102,6 +103,7 @@ export class Session {
     if (callsOf(next).some(({ status }) => status === 'ready' || status === 'new')) await context(next);
     const start = { threadId, position: loaded.position, thread, facts, context };
     const { result, hasWritten } = await drive(this.engine, start, this.options);
+    this.hasWritten = hasWritten;
     return result.error?.code === 'takenOver' && !hasWritten ? undefined : result;
   }
 

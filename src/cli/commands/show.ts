@@ -11,7 +11,8 @@ const RESULT_CHARS = 200;
 type Decision = { ref: string; verdict: 'approved' | 'answered' | 'denied' | 'resolved'; by?: string; at: number };
 
 function decisionsIn({ at, fact }: JournalLine): Decision[] {
-  if (fact.type === 'call.settled' && fact.by) return [{ ref: fact.ref, verdict: 'resolved', by: fact.by, at }];
+  if ((fact.type === 'call.settled' || fact.type === 'call.reopened') && fact.by)
+    return [{ ref: fact.ref, verdict: 'resolved', by: fact.by, at }];
   if (fact.type !== 'call.answered') return [];
   const { approved, value, by, at: when = at } = fact.answer;
   const verdict = approved ? (value === undefined ? 'approved' : 'answered') : 'denied';
