@@ -25,6 +25,7 @@ export { memory } from './memory-store.ts';
 export { type Model, ModelError, type ModelRequest, type Prices, type Reply, type ReplyHooks } from './model.ts';
 export type { AgentOptions } from './options.ts';
 export type { PastCall, Permission, Policy, PolicyInput } from './policy.ts';
+export { atMost, enforce, type Match, never, neverAfter, onlyAfter, onlyWithApproval, type Rule } from './rules.ts';
 export type { Append, Entry, KeyRecord, Store, ThreadFilter, ThreadInfo } from './store.ts';
 export type { AgentThread, ThreadOptions } from './thread.ts';
 export {
