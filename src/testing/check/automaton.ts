@@ -1,6 +1,7 @@
 /*
- * The second reduction. The chart reads closed steps only to notice that a run makes no progress. Where the bounds are
- * too small for that, snapshots that differ only in those steps are one node, and each transition is worked out once.
+ * The second reduction. The chart reads closed steps only to count them, and to notice that a run makes no progress.
+ * Where the bounds are too small for either to stop a run, snapshots that differ only in those steps are one node, and
+ * each transition is worked out once.
  */
 import { type AnyActorScope, createActor, type SnapshotFrom } from 'xstate';
 import { actions, type Opening } from '../../../machines/actions.ts';
@@ -94,8 +95,16 @@ export class Automaton {
 
   #nodeOf(snapshot: Snapshot): Node {
     for (const transition of this.#taken) this.covered.add(transition);
-    const { messages, progress, run: _run, settings: _settings, ...rest } = snapshot.context;
-    const key = JSON.stringify([snapshot.value, rest, this.#keepsHistory && [messages, progress]]);
+    const { messages, progress, spent, run: _run, settings: _settings, ...rest } = snapshot.context;
+    const last = messages.at(-1);
+    const isAnswered = last?.role === 'assistant' && last.calls.length === 0;
+    const key = JSON.stringify([
+      snapshot.value,
+      rest,
+      spent.calls,
+      isAnswered,
+      this.#keepsHistory && [messages, progress, spent],
+    ]);
     return this.#nodes.getOrInsertComputed(key, () => ({ id: this.#nodes.size, snapshot, edges: new Map() }));
   }
 }

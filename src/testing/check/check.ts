@@ -64,8 +64,6 @@ type Checkable<Context> = Pick<Agent<Context, unknown>, 'options'> & { machine: 
 
 const BOUNDS: Bounds = { calls: 3, perStep: 2, crashes: 1 };
 const OPTIONS = ['calls', 'results', 'contexts', 'invariants', 'bounds', 'timeoutMs', 'maxStates', 'onProgress'];
-/** About how many sequences of samples take the memory of one state. */
-const MEMBERS_IN_A_STATE = 8;
 
 function mustKnow(given: object, names: string[]): void {
   const stray = Object.keys(given).find((name) => !names.includes(name));
@@ -73,7 +71,7 @@ function mustKnow(given: object, names: string[]): void {
 }
 
 /** Searches an agent. Without `reduces` it makes the full search that the reductions are tested against. */
-export async function explore(agent: Checkable<never>, options: CheckOptions, reduces = true) {
+export async function explore(agent: { options: object; machine: unknown }, options: CheckOptions, reduces = true) {
   mustKnow(options ?? {}, OPTIONS);
   const setup = setUp(agent.options as AgentOptions);
   const samples = samplesOf(setup, options ?? {});
@@ -88,14 +86,17 @@ export async function explore(agent: Checkable<never>, options: CheckOptions, re
   for (const invariant of invariants) mustKnowTools(setup, `"${invariant.name}"`, (invariant as Rule).tools ?? []);
 
   const machine = agent.machine as typeof chart;
-  const automaton = new Automaton(machine, setup.settings, !reduces || bounds.calls > setup.settings.noProgress);
+  const { noProgress, maxSteps } = setup.settings;
+  const mayStop = bounds.calls > noProgress || bounds.calls >= maxSteps;
+  const detail = reduces ? (mayStop ? 'equalities' : 'least') : 'all';
+  const automaton = new Automaton(machine, setup.settings, detail !== 'least');
   const budget = new Budget(timeoutMs, maxStates);
   const search = new Search(automaton, bounds, invariants, budget);
-  const spend = (members: number): void => budget.spend(members / MEMBERS_IN_A_STATE);
+
   let stopped: OverBudget | undefined;
   try {
     await search.run(
-      contexts.map((context) => new Groups(setup, samples, context, reduces, spend)),
+      contexts.map((context) => new Groups(setup, samples, context, detail, budget)),
       options.onProgress,
     );
   } catch (error) {
@@ -130,7 +131,7 @@ export async function check<Context>(
   agent: Checkable<Context>,
   options: CheckOptions<Context>,
 ): Promise<CheckReport<Context>> {
-  return (await explore(agent as Checkable<never>, options as CheckOptions)).report as CheckReport<Context>;
+  return (await explore(agent, options as CheckOptions)).report as CheckReport<Context>;
 }
 
 /** Whole runs that between them take every kind of step that `check` finds. `play` takes one through the real agent. */
@@ -138,7 +139,7 @@ export async function paths<Context>(
   agent: Checkable<Context>,
   options: CheckOptions<Context>,
 ): Promise<Path<Context>[]> {
-  const { search, stopped } = await explore(agent as Checkable<never>, options as CheckOptions);
+  const { search, stopped } = await explore(agent, options as CheckOptions);
   if (stopped) throw stopped;
   const found = new Map<string, Path>();
   for (const novel of search.novel.values()) {

@@ -75,6 +75,8 @@ async function ofModel({ group, node }: Position, groups: Groups, bounds: Bounds
     input: { type: 'model.failed', failure: { code: 'server', message: 'Failed.', retryable } },
     tell: () => [{ type: 'modelFails', retryable }],
   });
+  // A failed request changes no call, so it is enough to see it once at each node.
+  if (node.edges.size > 0) return choices;
   return [...choices, fail(false), ...(failures === 0 ? [fail(true)] : [])];
 }
 

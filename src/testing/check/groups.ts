@@ -5,10 +5,11 @@
  */
 import { sameJson } from '../../../machines/equal.ts';
 import type { CallResult } from '../../../machines/messages.ts';
-import { NEW_THREAD, type NewCall, type Traits, type Verdict } from '../../../machines/thread.ts';
+import { isUnrepeatable, NEW_THREAD, type NewCall, type Traits, type Verdict } from '../../../machines/thread.ts';
 import type { Setup } from '../../options.ts';
 import type { PastCall } from '../../policy.ts';
 import { screen } from '../../screen.ts';
+import type { Budget } from './budget.ts';
 import type { Sample } from './samples.ts';
 
 /** A group's call as the chart sees it. Its `ref` is its place in the run. */
@@ -28,6 +29,9 @@ export type Branch = { group: Group; ruling: Ruling };
 /** What has become of a call so far. */
 export type Fate = { status: PastCall['status']; isApproved: boolean };
 
+/** About how many sequences of samples take the memory of one state. */
+const MEMBERS_IN_A_STATE = 8;
+
 export const UNREADABLE: CallResult = { status: 'invalid', text: 'Invalid.' };
 
 /** The text of anything but a success is arbitrary, so one stands for all. */
@@ -38,24 +42,27 @@ export function pastCall({ name, args, text }: Sample, { status, isApproved }: F
   return call;
 }
 
-/** The groups of one context. `spend` is told of work that the search cannot see. */
+/** How much of a call the search keeps apart: everything, its equalities, or those only where a write needs them. */
+export type Detail = 'all' | 'equalities' | 'least';
+
+/** The groups of one context. */
 export class Groups {
   root: Group;
   context: unknown;
   #setup: Setup;
   #samples: Sample[];
-  #reduces: boolean;
-  #spend: (members: number) => void;
+  #detail: Detail;
+  #budget: Budget;
   #traits = new Map<Sample, Traits>();
   /** Rulings that were made without a look at the earlier calls, and so hold after any. */
   #fixed = [new Map<Sample, Ruling>(), new Map<Sample, Ruling>()] as const;
   #count = 0;
 
-  constructor(setup: Setup, samples: Sample[], context: unknown, reduces: boolean, spend: (members: number) => void) {
+  constructor(setup: Setup, samples: Sample[], context: unknown, detail: Detail, budget: Budget) {
     this.#setup = setup;
     this.#samples = samples;
-    this.#reduces = reduces;
-    this.#spend = spend;
+    this.#detail = detail;
+    this.#budget = budget;
     this.context = context;
     this.root = this.#group([], [[]]);
   }
@@ -80,43 +87,52 @@ export class Groups {
     return screen(this.#setup, thread, isApproved ? { ...call, approval: {} } : call, this.context);
   }
 
+  async #traitsOf(sample: Sample): Promise<Traits> {
+    const known = this.#traits.get(sample);
+    if (known) return known;
+    const { result: _result, request: _request, ...traits } = (await this.#screen(sample, false, () => [])).verdict;
+    // Of a call that never runs, the chart asks only whether it was a declared write.
+    const isMoot = sample.isInvented && this.#detail === 'least';
+    return this.#traits.getOrInsert(sample, isMoot ? { effect: traits.effect === 'write' ? 'write' : 'read' } : traits);
+  }
+
+  #standIn(member: Sample[], traits: Traits): StandIn {
+    const sample = member.at(-1) as Sample;
+    const ref = String(member.length - 1);
+    const reconciles = !sample.isInvented && this.#setup.toolbox.all.get(sample.name)?.tool.reconcile !== undefined;
+    const ids = { id: ref, ref, ...(sample.isInvented && { result: UNREADABLE }) };
+    const { name, args, text } = sample;
+    if (this.#detail === 'all') return { call: { ...ids, name, args }, traits, text, reconciles };
+
+    const leavesNoMark = sample.isInvented || (!isUnrepeatable(traits) && traits.key === undefined);
+    const isComparable = (other: Sample): boolean => this.#detail !== 'least' || !other.isInvented;
+    const first = (isSame: (other: Sample) => boolean): string =>
+      this.#detail === 'least' && leavesNoMark
+        ? ref
+        : String(member.findIndex((other) => other.name === name && isComparable(other) && isSame(other)));
+    return {
+      call: { ...ids, name: first(() => true), args: { like: first((other) => sameJson(other.args, args)) } },
+      traits:
+        traits.key === undefined
+          ? traits
+          : { ...traits, key: first((other) => this.#traits.get(other)?.key === traits.key) },
+      text: this.#detail === 'least' ? '' : first((other) => other.text === text && sameJson(other.args, args)),
+      reconciles,
+    };
+  }
+
   /** The groups that one more call makes of this one. */
   async extend(group: Group): Promise<Group[]> {
     if (group.longer) return group.longer;
     const shapes = new Map<string, Group>();
-    for (const [index, sample] of this.#samples.entries()) {
-      if (!this.#traits.has(sample)) {
-        const { result: _result, request: _request, ...traits } = (await this.#screen(sample, false, () => [])).verdict;
-        this.#traits.set(sample, traits);
-      }
-      const { key, ...traits } = this.#traits.get(sample) as Traits;
-      const reconciles = this.#setup.toolbox.all.get(sample.name)?.tool.reconcile !== undefined;
-      const kind = this.#reduces ? JSON.stringify([traits, key !== undefined, reconciles, sample.isInvented]) : index;
-      this.#spend(group.members.length);
+    for (const sample of this.#samples) {
+      const traits = await this.#traitsOf(sample);
+      this.#budget.spend(group.members.length / MEMBERS_IN_A_STATE);
       for (const earlier of group.members) {
         const member = [...earlier, sample];
-        const first = (isSame: (other: Sample) => boolean): number =>
-          member.findIndex((other) => other.name === sample.name && isSame(other));
-        const name = first(() => true);
-        const args = first((other) => sameJson(other.args, sample.args));
-        const text = first((other) => other.text === sample.text && sameJson(other.args, sample.args));
-        const keyed = first((other) => this.#traits.get(other)?.key === key);
-        const standIn = (): StandIn => {
-          const ref = String(earlier.length);
-          const names = this.#reduces
-            ? { name: `tool${name}`, args: { args } }
-            : { name: sample.name, args: sample.args };
-          return {
-            call: { id: ref, ref, ...names, ...(sample.isInvented && { result: UNREADABLE }) },
-            traits: key === undefined ? traits : { ...traits, key: this.#reduces ? `key${keyed}` : key },
-            text: this.#reduces ? `result${text}` : sample.text,
-            reconciles,
-          };
-        };
+        const standIn = this.#standIn(member, traits);
         shapes
-          .getOrInsertComputed(`${kind} ${name} ${args} ${text} ${keyed}`, () =>
-            this.#group([...group.calls, standIn()], []),
-          )
+          .getOrInsertComputed(JSON.stringify(standIn), () => this.#group([...group.calls, standIn], []))
           .members.push(member);
       }
     }
@@ -146,7 +162,7 @@ export class Groups {
         });
         ruling = verdict.result?.status ?? (verdict.request ? 'ask' : 'allow');
         if (looks === looksBefore) fixed.set(sample, ruling);
-        this.#spend(0);
+        this.#budget.spend(0);
       }
       parts.getOrInsertComputed(ruling, () => []).push(member);
     }

@@ -49,6 +49,7 @@ export class Search {
   #budget: Budget;
   #seen = new Map<Groups, { states: Map<string, State>; runs: Set<string> }>();
   #transitions = new Map<unknown, number>();
+  #edges = new Set<Edge>();
 
   constructor(automaton: Automaton, bounds: Bounds, invariants: readonly Invariant[], budget: Budget) {
     this.#automaton = automaton;
@@ -64,7 +65,7 @@ export class Search {
     let restedAt = performance.now();
     for (const state of this.states) {
       const { onward, abrupt } = await choicesAt(state, state.groups, this.#bounds);
-      if (onward.length === 0 && state.node.snapshot.status !== 'done') this.#breach(ENDS, state);
+      if (onward.length === 0) this.#breach(ENDS, state);
       for (const choice of [...onward, ...abrupt]) this.#take(state, choice);
       if (performance.now() - restedAt < 100) continue;
       onProgress?.({ states: this.states.length });
@@ -74,15 +75,29 @@ export class Search {
     this.#findLoop();
   }
 
-  #stateOf(position: Position, groups: Groups): State {
+  /** A state that has used a crash can do no more than the same state with that crash in hand. */
+  #stateOf({ node, group, calls, crashes }: Position, groups: Groups): State {
     const { states } = this.#seen.getOrInsertComputed(groups, () => ({ states: new Map(), runs: new Set() }));
-    const key = `${position.node.id} ${position.group.id} ${position.crashes} ${position.calls.map(spell)}`;
-    return states.getOrInsertComputed(key, () => {
-      this.#budget.spend(1);
-      const state = { ...position, groups, next: [], entrances: 0 };
-      this.states.push(state);
-      return state;
-    });
+    const key = `${node.id} ${group.id} ${calls.map(spell)}`;
+    const known = states.get(key);
+    if (known && known.crashes <= crashes) return known;
+    const state: State = {
+      node,
+      group,
+      calls,
+      crashes,
+      groups,
+      arrival: undefined,
+      onward: undefined,
+      next: [],
+      entrances: 0,
+    };
+    // Nothing follows the end of a run, so there is no need to keep it.
+    if (node.snapshot.status === 'done') return state;
+    this.#budget.spend(1);
+    states.set(key, state);
+    this.states.push(state);
+    return state;
   }
 
   #take(from: State, choice: Choice): void {
@@ -94,21 +109,31 @@ export class Search {
       const open = callByRef(node.snapshot.context, ref);
       call.status = edge?.statuses[place] ?? call.status;
       if (!open || !isRunning(open) || open.attempt !== call.inside) call.inside = 0;
+      // Only a call that may still start needs these.
+      if (call.status !== 'pending' && call.status !== 'unknown') call.isCleared = call.isFresh = false;
       return call;
     });
-    // Crashes no longer matter to a run that is over.
-    const crashes = node.snapshot.status === 'done' ? 0 : from.crashes + (input?.type === 'crash' ? 1 : 0);
+    const crashes = from.crashes + (input?.type === 'crash' ? 1 : 0);
+    const count = this.states.length;
     const to = this.#stateOf({ node, group, calls, crashes }, from.groups);
     const step: Step = { from, choice, edge, to };
-    from.next.push(to);
+    const isEnd = node.snapshot.status === 'done';
     from.onward ??= step;
+    if (to.crashes === crashes && !isEnd) {
+      from.next.push(to);
+      to.entrances++;
+    }
     for (const name in BUILT_INS) if (!BUILT_INS[name]?.(step)) this.#breach(name, to, step);
-    if (to.entrances++ > 0) return;
-    if (to.node !== this.#automaton.root || to.crashes > 0) to.arrival = step;
-    this.#judge(to);
-    const taken = edge?.transitions.map((each) => this.#transitions.getOrInsert(each, this.#transitions.size));
+    if (this.states.length > count || isEnd) {
+      to.arrival = step;
+      this.#judge(to);
+    }
+    if (!edge || this.#edges.has(edge)) return;
+    this.#edges.add(edge);
+
+    const taken = edge.transitions.map((each) => this.#transitions.getOrInsert(each, this.#transitions.size));
     this.novel.getOrInsert(
-      `${input?.type} ${from.node.snapshot.value} ${taken} ${edge?.statuses.filter(Boolean)}`,
+      `${input?.type} ${from.node.snapshot.value} ${taken} ${edge.statuses.filter(Boolean)}`,
       step,
     );
   }
