@@ -25,7 +25,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi 
 import { root } from './support/project.ts';
 import { commandsIn, declaredTests, pages } from './support/samples.ts';
 
-const RUNNABLE = ['run', 'demo', 'chart'];
+const RUNNABLE = ['run', 'check', 'demo', 'chart'];
 const PAGES_WITH_CHART = ['README.md', 'docs/machine.md'];
 const KEYS = ['OPENAI', 'ANTHROPIC', 'DEEPSEEK', 'OPENROUTER', 'GROQ', 'GEMINI'].map((name) => `${name}_API_KEY`);
 

@@ -13,14 +13,17 @@ function explain(error: unknown, url: string): string {
   return line ? `line ${line}: ${message}` : message;
 }
 
-/** Loads the agent that a user's module exports by default. */
-export async function importAgent(path: string): Promise<Agent> {
+/** A module's agent, and the options of `check` that it may export beside it. */
+export type AgentModule = { agent: Agent; checks?: unknown };
+
+/** Loads a user's module, whose default export is an agent. */
+export async function importAgent(path: string): Promise<AgentModule> {
   if (!existsSync(path)) throw new UsageError(`Cannot load ${path}: there is no such file. Check the path.`);
   const url = pathToFileURL(path).href;
-  const { default: agent } = await import(url).catch((cause: unknown) => {
+  const { default: agent, checks } = await import(url).catch((cause: unknown) => {
     throw new UsageError(`Cannot load ${path}: ${explain(cause, url)}`, { cause });
   });
   // The module may use another copy of the library, so an agent is known by its shape.
-  if (typeof agent?.run === 'function' && typeof agent.with === 'function') return agent;
+  if (typeof agent?.run === 'function' && typeof agent.with === 'function') return { agent, checks };
   throw new UsageError(`${path} does not export an agent. End it with: export default createAgent({ … })`);
 }

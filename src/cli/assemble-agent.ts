@@ -35,7 +35,7 @@ async function chooseModels(flags: AgentFlags, config: Config, base?: Agent): Pr
 }
 
 async function loadAgent(name: string, storePath: string | undefined): Promise<Agent> {
-  if (name !== SUPPORT_AGENT) return importAgent(name);
+  if (name !== SUPPORT_AGENT) return (await importAgent(name)).agent;
   const { supportOptions } = await import('../../tools/demo/support/agent.ts');
   const { fileLedger } = await import('../../tools/demo/support/file-ledger.ts');
   return createAgent(supportOptions(fileLedger(ledgerBeside(storePath)))) as Agent;

@@ -38,7 +38,7 @@ export async function storeOf(flags: StoreFlags): Promise<ChosenStore> {
   const named = flags.store ?? (await configOf(flags)).store;
   if (named !== undefined || flags.agent === undefined || flags.agent === SUPPORT_AGENT) return chooseStore(named);
   await loadDotEnv();
-  return chooseStore(named, await importAgent(flags.agent));
+  return chooseStore(named, (await importAgent(flags.agent)).agent);
 }
 
 /** Opening a file that is not there would make it. */

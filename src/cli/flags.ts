@@ -7,6 +7,9 @@ export type AgentFlags = ModelFlags & LimitFlags & StoreFlags;
 export type ThreadFlags = { thread?: string; owner?: string };
 export type OutputFlags = { json?: boolean; quiet?: boolean };
 export type DecisionFlags = AgentFlags & OutputFlags & { by?: string };
+export type CheckFlags = { agent: string; json?: boolean } & Partial<
+  Record<'calls' | 'perStep' | 'crashes' | 'timeout' | 'maxStates', number>
+>;
 
 export const DEFAULT_STORE = 'agentchart.db';
 /** The name by which `--agent` gives the support demo's agent. */
@@ -64,4 +67,16 @@ export function addOutputFlags(command: Command): Command {
     .optionsGroup('Output:')
     .option('--json', 'print the whole result as JSON')
     .option('--quiet', 'print no trace');
+}
+
+/** Adds the flags of `check`, which win over the module's `checks`. */
+export function addCheckFlags(command: Command): Command {
+  return command
+    .requiredOption('-a, --agent <file>', `a module that exports an agent and its \`checks\`, or ${SUPPORT_AGENT}`)
+    .option('--calls <n>', 'most calls in a run (default: 3)', count)
+    .option('--per-step <n>', 'most calls in one step (default: 2)', count)
+    .option('--crashes <n>', 'most crashes in a run (default: 1)', (text) => (text === '0' ? 0 : count(text)))
+    .option('--timeout <seconds>', 'give up after this long (default: 120)', count)
+    .option('--max-states <n>', 'give up after this many states (default: a million)', count)
+    .option('--json', 'print the report as JSON');
 }

@@ -1,7 +1,14 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { EXIT, messageOf, UsageError } from './exit.ts';
-import { addAgentFlags, addOutputFlags, addSettingFlags, addStoreFlag, addThreadFlags } from './flags.ts';
+import {
+  addAgentFlags,
+  addCheckFlags,
+  addOutputFlags,
+  addSettingFlags,
+  addStoreFlag,
+  addThreadFlags,
+} from './flags.ts';
 import { printable, printError } from './terminal.ts';
 import { type AddCommand, addThreadCommands } from './thread-program.ts';
 
@@ -34,6 +41,8 @@ export function createProgram(onExit: (code: number) => void): Command {
   addOutputFlags(addSettingFlags(addStoreFlag(addThreadFlags(demo))));
 
   addThreadCommands(add);
+
+  addCheckFlags(add('check', 'search what any model could make an agent do', () => import('./commands/check.ts')));
 
   add('chart', 'print the machine as a Mermaid diagram', () => import('./commands/chart.ts'));
 

@@ -122,8 +122,15 @@ export class Stage {
     before.find((timer) => !this.#timers.has(timer))?.callback();
   }
 
-  /** Cuts the process off from the store, lets its run wind down unheard, and frees its lease. */
+  /** Stops the process where it stands, with all that it knew stored, cuts it off from the store and frees its lease. */
   async kill(): Promise<void> {
+    const run = this.#actor && runs.get(this.#actor);
+    if (run && this.isDriving) {
+      const { send } = run;
+      run.send = () => {};
+      await run.journal.save().catch(() => {});
+      run.send = send;
+    }
     this.#isDead = true;
     this.#controller.abort();
     await this.#command;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type AgentOptions, type Policy, ToolError, tool } from '../../../src/index.ts';
+import { type AgentOptions, enforce, onlyAfter, type Policy, ToolError, tool } from '../../../src/index.ts';
 import { supportModel } from './model.ts';
 import { type Customer, type Ledger, noSuchOrder, objectionTo, orderOf, ordersOf, REFUND_POLICY } from './shop.ts';
 
@@ -46,14 +46,19 @@ const toolsOf = (ledger: Ledger) => ({
   }),
 });
 
+/** The instructions ask for this too, but only a policy holds every model to it. */
+export const lookUpFirst = onlyAfter<Customer>('refund', 'get_order', { same: 'orderId' });
+
 /** Refuses a refund that breaks the conditions before anyone is asked, and again when an approved one starts. */
 function policyOf(ledger: Ledger): Policy<Customer> {
-  return async ({ tool: name, args, context }) => {
+  const keepOrder = enforce(lookUpFirst);
+  return async (call) => {
+    const { tool: name, args, context } = call;
     if (name !== 'refund') return 'allow';
     const { orderId, amount } = refundInput.parse(args);
     const order = orderOf(context, orderId);
     const objection = order ? objectionTo(order, amount, await ledger.read()) : noSuchOrder(orderId);
-    return objection ? { deny: objection } : 'allow';
+    return objection ? { deny: objection } : keepOrder(call);
   };
 }
 
