@@ -32,7 +32,7 @@ const everyCall = (thread: Thread) => [
   ...callsOf(thread),
 ];
 
-// Kept from before a test can fake the timers.
+// A timer takes a millisecond for each move, but a browser has nothing quicker.
 const defer = globalThis.setImmediate ?? setTimeout;
 
 function take<Gate>(gates: Map<string, Gate>, ref = ''): Gate | undefined {

@@ -131,7 +131,10 @@ test('a piped line is a message, and never an approval', async () => {
 
 test('the printed command leaves out an address that may hold a key', async () => {
   useProject();
-  const { url } = await chatServer(callOf('refund', { orderId: 'A1', amount: 5 }));
+  const { url } = await chatServer(
+    callOf('get_order', { orderId: 'A1' }),
+    callOf('refund', { orderId: 'A1', amount: 5 }),
+  );
   const { code, stderr } = await agentchart('demo', 'support', '--base-url', `${url}/@hunter2`, '--model', 'local');
   expect({ code, stderr }).toEqual({ code: 4, stderr: expect.stringContaining('--base-url "$BASE_URL"') });
   expect(stderr).not.toContain('hunter2');
