@@ -12,6 +12,8 @@ export default defineConfig({
   },
   test: {
     include: ['test/**/*.test.{ts,tsx}'],
+    // Many tests mostly wait for a process or a lease.
+    maxWorkers: '150%',
     // Many tests start real processes, which a busy machine slows down.
     testTimeout: 30_000,
     hookTimeout: 30_000,
