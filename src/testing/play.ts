@@ -50,6 +50,8 @@ class Player {
   #next = 0;
   #callsSent = 0;
   #entered = new Map<string, OpenCall>();
+  /** The calls that `reconcile` has looked for in this process, by ref. */
+  #searched = new Map<string, number>();
 
   constructor(options: AgentOptions, script: RunScript) {
     this.#options = options;
@@ -97,6 +99,7 @@ class Player {
     else {
       this.#restart = this.#stage.kill().then(() => {
         this.#restart = undefined;
+        this.#searched.clear();
         this.#stage = this.#newStage();
         this.#stage.drive(this.#stage.thread.resume);
       });
@@ -107,6 +110,18 @@ class Player {
     await new Promise((resolve) => defer(resolve));
     // Only an agent's own schemas and policy can take longer than that.
     while (this.#restart || !this.#stage.isQuiet) await sleep(1);
+    if (this.#repeatSearch()) await this.#quiet();
+  }
+
+  /** A thread asks `reconcile` again after each decision. Unless the script says otherwise, it still finds nothing. */
+  #repeatSearch(): boolean {
+    const { searches } = this.#stage;
+    const move = this.#script.moves[this.#next];
+    const [ref] = searches.keys();
+    const call = this.#searched.get(ref ?? '');
+    if (call === undefined || (move?.type === 'reconciles' && move.call === call)) return false;
+    take(searches, ref)?.resolve(undefined);
+    return true;
   }
 
   async #thread(): Promise<Thread> {
@@ -164,6 +179,8 @@ class Player {
     }
     const gate = take(move.type === 'reconciles' ? stage.searches : stage.tools, ref);
     if (!gate) return false;
+    if (move.type === 'reconciles') this.#searched.set(ref ?? '', move.call);
+    else this.#searched.delete(ref ?? '');
     if (move.type === 'returns' || move.type === 'reconciles') gate.resolve(move.text);
     else if (move.type === 'timesOut') stage.timeOut(ref);
     else gate.reject(move.type === 'fails' ? new ToolError('It failed.') : new Error('It broke.'));

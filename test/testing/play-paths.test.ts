@@ -15,6 +15,7 @@ test.each(
     'an idempotent tool': { tools: { put: stub({ effect: 'idempotent', retries: 1 }) } },
     approval: { tools: { find: read, pay: stub({ approval: true }) } },
     'a key and reconcile': { tools: { pay: stub({ key, reconcile() {} }) } },
+    'approval and reconcile': { tools: { pay: stub({ approval: true, reconcile() {} }) } },
     'parallel writes': { tools: { find: read, pay: stub({ effect: 'write', parallel: true }) } },
     'parallel writes with a key': { tools: { pay: stub({ key, parallel: true }) } },
     'a policy that reads the calls': {
