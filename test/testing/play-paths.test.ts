@@ -12,7 +12,7 @@ test.each(
   Object.entries({
     'reads with retries': { tools: { find: stub({ effect: 'read', retries: 1 }) } },
     'an unmarked tool': { tools: { note: stub() } },
-    'an idempotent tool': { tools: { put: stub({ effect: 'idempotent', retries: 1 }) } },
+    'an idempotent tool': { tools: { put: stub({ effect: 'idempotent', retries: 1, key }) } },
     approval: { tools: { find: read, pay: stub({ approval: true }) } },
     'a key and reconcile': { tools: { pay: stub({ key, reconcile() {} }) } },
     'approval and reconcile': { tools: { pay: stub({ approval: true, reconcile() {} }) } },

@@ -1,6 +1,7 @@
 /*
  * What can happen next. Left out: a read that starts while its reply streams, which acts like one in a step of its own;
- * a tool's own questions; edited approvals; further messages; late results; other threads; and tokens, cost and time.
+ * a tool's own questions; edited approvals; further messages; late results; other threads; tokens, cost and time;
+ * a crash that also loses the last reply or read, which is like an earlier crash; and a second look by `reconcile`.
  */
 import { isAsking, isRunning, pendingOf, requestId } from '../../../machines/calls.ts';
 import type { Context } from '../../../machines/events.ts';
