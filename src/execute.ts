@@ -151,8 +151,8 @@ class Attempt {
     const patientUntil = performance.now() + LEASE_MS;
     while (!(await journal.intend(started, own)) && own) {
       // The holder may be an earlier call of ours, whose result is not stored yet.
-await journal.save();
-const held = await journal.store.key(own.key).catch(storeFailed);
+      await journal.save();
+      const held = await journal.store.key(own.key).catch(storeFailed);
       if (this.#task.ended) return NOT_STARTED;
       if (!held) continue;
       if (held.result !== undefined) return { result: alreadyDone(held, own) };
