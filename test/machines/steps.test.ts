@@ -152,3 +152,24 @@ test.each([
   const { calls } = after([...reply([call('read'), call('pay')]), event]).context.messages[1];
   expect(calls.map(({ result }) => result.text)).toEqual([`Interrupted: ${why}.`, `Not run: ${why}.`]);
 });
+
+test('a step waits for its search, and takes the result that it finds', () => {
+  const events = [...reply([call('traced')]), settled('traced', 'unknown')];
+  const found = { type: 'doubt.searched', ref: 'traced', result: { status: 'ok', text: 'Found.' } };
+  expect(after(events).value).toBe('execute');
+  expect(after([...events, found]).context.messages[1].calls).toMatchObject([{ result: found.result }]);
+  const twice = [...reply([call('traced')]), settled('traced', 'unknown'), { type: 'run.restored' }];
+  const { context } = after(twice);
+  const thread = { ...context, doubts: context.doubts.map((doubt) => ({ ...doubt, halts: true })) };
+  expect(after([...twice, { type: 'thread.recalled', thread, facts: [], settings: context.settings }]).value).toBe(
+    'execute',
+  );
+});
+
+test('an answer that a crash left unchecked is checked, not asked for again', () => {
+  const events = [reply([])[0], { type: 'run.restored' }];
+  const { context } = after(events);
+  expect(
+    after([...events, { type: 'thread.recalled', thread: context, facts: [], settings: context.settings }]).value,
+  ).toBe('validate');
+});
