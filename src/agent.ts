@@ -12,6 +12,7 @@ import type { Store } from './store.ts';
 import { streamOf } from './stream.ts';
 import { type AgentThread, type ThreadOptions, threadOf } from './thread.ts';
 import { listThreads, type ThreadQuery, type ThreadSummary } from './thread-state.ts';
+import type { Watcher } from './watch.ts';
 
 export type RunOptions<Context = unknown, Output = undefined> = DriveOptions<Output> & {
   /** Reaches tools and the policy, and never the model, the journal or an inspector. */
@@ -36,7 +37,9 @@ export type Agent<Context = unknown, Output = undefined> = {
   threads(query?: ThreadQuery): Promise<ThreadSummary[]>;
   /** Where the threads live: `options.store`, or the agent's own memory. */
   store: Store;
-  /** A new agent with some options changed. Limits are merged. */
+  /** Has a watcher join every run from now on, until the function that this gives is called. */
+  watch(watcher: Watcher): () => void;
+  /** A new agent with some options changed. Limits are merged, and the store and watchers are kept. */
   with(changes: Partial<Omit<AgentOptions<Context>, 'output'>>): Agent<Context, Output>;
 };
 
@@ -72,9 +75,15 @@ export function createAgent<Context = unknown, const Output extends Schema | und
     thread: (id, { owner, context } = {}) => threadOf(engine, id, { owner, context }),
     threads: (query) => listThreads(engine.store, query),
     store: engine.store,
+    watch(watcher) {
+      setup.watchers.add(watcher);
+      return () => setup.watchers.delete(watcher);
+    },
     with: (changes) => {
       const limits = { ...options.limits, ...withoutUndefined(changes.limits ?? {}) };
-      return createAgent({ ...agent.options, store: engine.store, ...withoutUndefined(changes), limits }) as never;
+      const copy = createAgent({ ...agent.options, store: engine.store, ...withoutUndefined(changes), limits });
+      for (const watcher of setup.watchers) copy.watch(watcher);
+      return copy as never;
     },
   };
   return agent as never;

@@ -2,10 +2,9 @@ import { type ActorOptions, type AnyActorLogic, createActor } from 'xstate';
 import type { chart } from '../machines/chart.ts';
 import type { Fact } from '../machines/facts.ts';
 import type { Json } from '../machines/messages.ts';
-import { type Result, resultOf } from '../machines/result.ts';
+import type { Result } from '../machines/result.ts';
 import type { Thread } from '../machines/thread.ts';
 import type { Clock } from './clock.ts';
-import { toRunError } from './errors.ts';
 import type { Listeners } from './events.ts';
 import type { PreparedInput } from './machine.ts';
 import type { Setup } from './options.ts';
@@ -32,10 +31,6 @@ export type Start = Pick<RunSetup, 'threadId' | 'position' | 'context' | 'isUnna
   thread: Thread;
   facts: Fact[];
 };
-
-export function failedResult(threadId: string, thread: Thread, error: unknown): Result<unknown> {
-  return { ...resultOf(threadId, { ...thread, ending: { status: 'failed', error: toRunError(error) } }), pending: [] };
-}
 
 /** The journal holds an output as JSON. The caller gets what the schema makes of it. */
 export async function withOutput({ output }: Setup, result: Result<unknown>): Promise<Result<unknown>> {
@@ -70,7 +65,7 @@ export async function drive(
     await run.close();
   }
   const { failure, hasWritten } = run.journal;
-  const result = failure ? failedResult(threadId, run.thread, failure) : resultOf(threadId, run.thread);
+  const result = run.result();
   if (engine.store.inMemory && run.thread.run.hasContext) {
     if (result.status === 'waiting') engine.contexts.set(threadId, await run.context().catch(() => undefined));
     else if (!failure) engine.contexts.delete(threadId);

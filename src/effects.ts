@@ -23,7 +23,9 @@ function effect(work: Work, onExit?: (run: Run) => void): StateEffect {
     // XState restarts a restored snapshot's effects, which must not act on what it remembers.
     if (!run || (run.isRecovering && work !== recallThread)) return;
     const task = new Task(run);
-    work(run, task, input).catch((error) => task.finish({ type: 'run.broke', error: toRunError(error) }, true));
+    const held = run.hold(task);
+    const working = held ? held.then(() => (task.ended ? undefined : work(run, task, input))) : work(run, task, input);
+    working.catch((error) => task.finish({ type: 'run.broke', error: toRunError(error) }, true));
     return () => {
       task.end();
       onExit?.(run);

@@ -93,6 +93,8 @@ class Attempt {
   async #try(): Promise<Report | undefined> {
     const [run, call, task] = [this.#run, this.#call, this.#task];
     const { setup } = run;
+    const held = run.hold(task, { ref: call.ref, tool: call.name, args: call.args });
+    if (held) await held;
     const context = await run.context();
     if (call.failures > 0) await new Promise<void>((resolve) => task.after(backoffMs(call.failures), resolve));
     const timeoutMs = setup.toolbox.all.get(call.name)?.tool.timeoutMs ?? setup.limits.toolTimeoutMs;
@@ -112,6 +114,7 @@ class Attempt {
       const refusal = await this.#intend(started);
       if (refusal) return refusal;
     }
+    run.tell(started);
     if (!task.ended) run.emit({ type: 'call', ref: call.ref, tool: call.name, args: call.args });
     if (task.ended) return NOT_STARTED;
 

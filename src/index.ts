@@ -1,6 +1,7 @@
 export { pendingOf } from '../machines/calls.ts';
 export { chart } from '../machines/chart.ts';
 export type { Resolution, UserEvent } from '../machines/events.ts';
+export type { Fact } from '../machines/facts.ts';
 export type {
   AssistantMessage,
   Call,
@@ -16,6 +17,7 @@ export type {
 export type { Result } from '../machines/result.ts';
 export type { Pending, RunError, StopReason } from '../machines/thread.ts';
 export { type Agent, createAgent, type RunOptions } from './agent.ts';
+export { type Breakpoint, Debugger, type Stop } from './debugger.ts';
 export { ToolError } from './errors.ts';
 export type { RunEvent } from './events.ts';
 export { image } from './images.ts';
@@ -38,3 +40,4 @@ export {
   type ThreadSummary,
 } from './thread-state.ts';
 export { type AnyTool, type Tool, type ToolCall, tool } from './tool.ts';
+export type { Watch, Watcher } from './watch.ts';

@@ -7,7 +7,11 @@ import type { Entry, KeyRecord, Store, ThreadStatus } from './store.ts';
 const HEARTBEAT_MS = 400;
 
 /** What a journal tells the run that writes it. */
-export type JournalListener = { onGuestFacts(facts: Fact[]): void; onJournalError(error: unknown): void };
+export type JournalListener = {
+  onGuestFacts(facts: Fact[]): void;
+  onStored(): void;
+  onJournalError(error: unknown): void;
+};
 
 // One timer serves every open journal.
 const open = new Set<Journal>();
@@ -103,6 +107,11 @@ export class Journal {
     return this.#inTurn(() => (this.#facts.length > 0 || !this.#isLeased) && this.#append('running'));
   }
 
+  /** Stores what was added, with nobody waiting. A failure reaches the listener. */
+  flush(): void {
+    this.#inTurn(() => this.#facts.length > 0 && this.#append('running')).catch(() => {});
+  }
+
   /** Stores a write's intent, together with its claim on a key. False if the key is taken. */
   intend(fact: Fact, claim?: KeyRecord): Promise<boolean> {
     return this.#inTurn(() => this.#append('running', fact, claim));
@@ -196,6 +205,7 @@ export class Journal {
     this.position++;
     this.hasWritten = true;
     this.#isLeased = leaseMs > 0;
+    this.#listener.onStored();
     return true;
   }
 }

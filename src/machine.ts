@@ -77,13 +77,6 @@ function bareRun(setup: Setup, input: MachineInput | undefined, threadId: string
   });
 }
 
-function bind(run: Run, actor: AnyActorRef, owner: string | null): Run {
-  run.actor = actor;
-  run.journal.owner = owner;
-  runs.set(actor, run);
-  return run;
-}
-
 function prepare(setup: Setup, input: MachineInput | PreparedInput = {}): { run: Run; opening: Opening } {
   if ('prepared' in input) return input.prepared();
   const threadId = mintId();
@@ -110,7 +103,7 @@ function attend(setup: Setup, actor: AnyActorRef): () => void {
   let run = runs.get(actor);
   if (!run || run.isAttended) {
     const { threadId, owner } = actor.getSnapshot().context;
-    run = bind(bareRun(setup, (actor as Actor<AnyActorLogic>).options.input, threadId, run), actor, owner);
+    run = bareRun(setup, (actor as Actor<AnyActorLogic>).options.input, threadId, run).bind(actor, owner);
     run.isRecovering = true;
     run.send({ type: 'run.restored' });
   } else {
@@ -118,7 +111,7 @@ function attend(setup: Setup, actor: AnyActorRef): () => void {
     run.startTicking();
   }
   run.isAttended = true;
-  if (run.options.onEvent) tellStates(run);
+  if (run.isHeard) tellStates(run);
   return () => void run.close();
 }
 
@@ -141,7 +134,7 @@ export function machineOf(setup: Setup): typeof chart {
   const begin = beginWith<MachineInput | PreparedInput | undefined>((input, actor) => {
     const { run, opening } = prepare(setup, input);
     const opened = opening.facts.find((fact) => fact.type === 'thread.opened');
-    bind(run, actor, opened?.seed.owner ?? opening.thread.owner);
+    run.bind(actor, opened?.seed.owner ?? opening.thread.owner);
     return opening;
   });
   return chart.provide({

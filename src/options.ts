@@ -7,6 +7,7 @@ import { type CompiledSchema, compileSchema, type Schema } from './schema.ts';
 import type { Store } from './store.ts';
 import type { AnyTool } from './tool.ts';
 import { Toolbox } from './toolbox.ts';
+import type { Watcher } from './watch.ts';
 
 export type AgentOptions<Context = unknown, Output extends Schema | undefined = Schema | undefined> = {
   /** Later models in a list are fallbacks. */
@@ -36,6 +37,7 @@ export type Setup = {
   policy: Policy | undefined;
   store: Store;
   context: AgentOptions['context'];
+  watchers: Set<Watcher>;
 };
 
 const NAMES = ['model', 'instructions', 'tools', 'limits', 'wrapUp', 'output', 'policy', 'store', 'context'];
@@ -75,5 +77,6 @@ export function setUp(options: AgentOptions): Setup {
     policy: options.policy,
     store: options.store ?? memory(),
     context: options.context,
+    watchers: new Set(),
   };
 }

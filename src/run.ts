@@ -3,6 +3,7 @@ import type { Published } from '../machines/actions.ts';
 import { isRunning, isSettled } from '../machines/calls.ts';
 import type { Context, MachineEvent } from '../machines/events.ts';
 import type { Fact } from '../machines/facts.ts';
+import { type Result, resultOf } from '../machines/result.ts';
 import { callByRef, callsOf, isUnrepeatable, type Thread } from '../machines/thread.ts';
 import { type Clock, realClock } from './clock.ts';
 import { messageOf, RunFailure, toRunError } from './errors.ts';
@@ -11,6 +12,7 @@ import { Journal, type JournalListener } from './journal.ts';
 import { keyChange } from './keys.ts';
 import type { Setup } from './options.ts';
 import type { Task } from './task.ts';
+import type { EffectStart, Watch } from './watch.ts';
 
 export type RunSetup = Listeners & {
   threadId: string;
@@ -30,6 +32,7 @@ export const runs = new WeakMap<AnyActorRef, Run>();
 
 /** A person's words are stored at once, so that no crash loses them. */
 const FROM_A_PERSON = new Set<Fact['type']>(['message.received', 'call.answered']);
+const NO_WATCHES: Watch[] = [];
 const DROPS_CALLS = new Set<Fact['type']>(['model.replied', 'model.failed', 'step.closed']);
 
 /** What one run has outside the machine: its journal, its listeners, the caller's context and the running calls. */
@@ -42,6 +45,7 @@ export class Run implements JournalListener {
   calls = new Map<string, Task>();
   /** The calls that the chart has started, and whose tools have not been entered. */
   unstarted = new Set<string>();
+  watches: Watch[] = NO_WATCHES;
   isAttended = false;
   /** Restored from a snapshot, and not to act until the store has been asked. */
   isRecovering = false;
@@ -56,6 +60,37 @@ export class Run implements JournalListener {
     this.options = options;
     this.clock = options.clock ?? realClock;
     this.journal = new Journal(setup.store, options.threadId, options.position, this);
+  }
+
+  /** Ties the run to its actor, and lets the agent's watchers join. */
+  bind(actor: AnyActorRef, owner: string | null): this {
+    this.actor = actor;
+    this.journal.owner = owner;
+    runs.set(actor, this);
+    for (const watcher of this.setup.watchers) {
+      const watch = watcher({ threadId: this.options.threadId, actor, isTemporary: this.#isTemporary });
+      if (watch) this.watches = [...this.watches, watch];
+      this.clock = watch?.clock ?? this.clock;
+    }
+    return this;
+  }
+
+  get #isTemporary(): boolean {
+    return this.options.isUnnamed === true && this.setup.store.inMemory === true;
+  }
+
+  get isHeard(): boolean {
+    return this.options.onEvent !== undefined || this.watches.length > 0;
+  }
+
+  /** What an effect must wait for before it starts, if anything. */
+  hold(task: Task, call?: EffectStart['call']): Promise<void> | undefined {
+    if (!this.watches.some((watch) => watch.hold)) return undefined;
+    // An effect starts before the actor has the snapshot that it belongs to.
+    return Promise.resolve().then(async () => {
+      const state = this.actor.getSnapshot().value;
+      for (const watch of this.watches) if (!task.ended) await watch.hold?.({ state, call }, task.signal);
+    });
   }
 
   get thread(): Context {
@@ -78,6 +113,7 @@ export class Run implements JournalListener {
     try {
       if (event.type === 'text') this.options.onText?.(event.text);
       this.options.onEvent?.(event);
+      for (const watch of this.watches) watch.onEvent?.(event);
     } catch (error) {
       this.send({ type: 'run.broke', error: { code: 'listener', message: `A listener threw: ${messageOf(error)}` } });
     }
@@ -88,13 +124,25 @@ export class Run implements JournalListener {
     for (const fact of facts) {
       const call = fact.type === 'call.settled' ? callByRef(before, fact.ref) : undefined;
       const urgent = FROM_A_PERSON.has(fact.type) || (fact.type === 'call.settled' && (!call || isUnrepeatable(call)));
+      this.tell(fact);
       this.journal.add(fact, urgent, keyChange(this.options.threadId, before, fact));
       isUrgent ||= urgent;
       if (this.calls.size > 0 && DROPS_CALLS.has(fact.type)) this.#dropCalls(fact);
-      const event = this.options.onEvent && eventOf(fact, before);
+      const event = this.isHeard && eventOf(fact, before);
       if (event) this.emit(event);
     }
-    if (isUrgent) this.journal.save().catch(() => {});
+    if (isUrgent) this.journal.flush();
+  }
+
+  tell(fact: Fact): void {
+    for (const watch of this.watches) {
+      watch.onFact?.(fact);
+      if (watch.onStored) this.journal.flush();
+    }
+  }
+
+  onStored(): void {
+    for (const watch of this.watches) watch.onStored?.();
   }
 
   /** Aborts the calls that the step no longer holds, such as the early reads of a discarded reply. */
@@ -104,6 +152,7 @@ export class Run implements JournalListener {
   }
 
   onGuestFacts(facts: Fact[]): void {
+    for (const fact of facts) this.tell(fact);
     this.send({ type: 'journal.grew', facts });
     if (facts.some((fact) => fact.type === 'cancel.requested')) this.send({ type: 'user.cancelled' });
   }
@@ -128,6 +177,11 @@ export class Run implements JournalListener {
     this.#stopTicking?.();
   }
 
+  result(): Result<unknown> {
+    const { threadId, failure } = this.journal;
+    return failure ? failedResult(threadId, this.thread, failure) : resultOf(threadId, this.thread);
+  }
+
   /** Ends the run's work and stores what is left. It never rejects: `journal.failure` tells what went wrong. */
   close(): Promise<void> {
     this.closed ??= this.#close();
@@ -140,10 +194,12 @@ export class Run implements JournalListener {
     this.stopTicking();
     this.#dropCalls();
     await journal.close(thread.ending?.status ?? (isWaiting ? 'waiting' : 'running'));
+    for (const watch of this.watches) watch.onEnd?.(this.result());
     const isOpen =
       isWaiting || callsOf(thread).some((call) => !isSettled(call) && (!isRunning(call) || call.effect !== 'read'));
-    const isDisposable = this.options.isUnnamed && journal.store.inMemory && !this.isRecovering && !journal.failure;
-    if (isDisposable && !isOpen) await journal.store.delete(journal.threadId);
+    const isDisposable = this.#isTemporary && !this.isRecovering && !journal.failure;
+    if (isDisposable && !isOpen && !this.watches.some((watch) => watch.keeps))
+      await journal.store.delete(journal.threadId);
   }
 }
 
@@ -158,4 +214,8 @@ export async function contextOf(options: Pick<RunSetup, 'context' | 'threadId'>,
   }
   if (context != null || !thread.run.hasContext) return context;
   throw missing('is not known here. Give the thread an owner, and the agent a `context` function that rebuilds it.');
+}
+
+export function failedResult(threadId: string, thread: Thread, error: unknown): Result<unknown> {
+  return { ...resultOf(threadId, { ...thread, ending: { status: 'failed', error: toRunError(error) } }), pending: [] };
 }

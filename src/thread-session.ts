@@ -2,12 +2,12 @@
 import { apply, type Fact } from '../machines/facts.ts';
 import type { Result } from '../machines/result.ts';
 import { callsOf, type Thread } from '../machines/thread.ts';
-import { type DriveOptions, drive, type Engine, failedResult, withOutput } from './drive.ts';
+import { type DriveOptions, drive, type Engine, withOutput } from './drive.ts';
 import { RunFailure } from './errors.ts';
 import { tryPost } from './journal.ts';
 import { rebuiltContext } from './machine.ts';
 import { busy, type Loaded, load, NOT_LOADED, whenFree } from './replay.ts';
-import { contextOf } from './run.ts';
+import { contextOf, failedResult } from './run.ts';
 import { stateOf } from './thread-state.ts';
 
 /** Who holds a thread. `runId` is the last run that they began themselves. */
