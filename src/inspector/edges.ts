@@ -22,15 +22,18 @@ function guardName({ guard }: AnyTransitionDefinition): string | undefined {
   return typeof guard === 'object' ? guard.type : guard;
 }
 
-/** Lists every transition in the order that the machine tries them. XState's own graph leaves out `always`. */
-export function edgesOf(machine: AnyStateMachine): Edge[] {
+/** Every transition, in the order that the machine tries them. XState's own graph leaves out `always`. */
+export function transitionsOf(machine: AnyStateMachine): AnyTransitionDefinition[] {
   const nodes: AnyStateNode[] = [...Object.values<AnyStateNode>(machine.root.states), machine.root];
-  return nodes.flatMap((node) =>
-    [...node.transitions.values(), node.always ?? []].flat().map((transition) => ({
-      from: node.parent && node.key,
-      to: transition.target?.[0]?.key,
-      event: eventName(transition, node),
-      guard: guardName(transition),
-    })),
-  );
+  return nodes.flatMap((node) => [...node.transitions.values(), node.always ?? []].flat());
+}
+
+/** The same as plain data. */
+export function edgesOf(machine: AnyStateMachine): Edge[] {
+  return transitionsOf(machine).map((transition) => ({
+    from: transition.source.parent && transition.source.key,
+    to: transition.target?.[0]?.key,
+    event: eventName(transition, transition.source),
+    guard: guardName(transition),
+  }));
 }

@@ -1,0 +1,122 @@
+import type { AnyTransitionDefinition } from 'xstate';
+import type { ModelRequest } from '../model.ts';
+import { factsOf } from '../replay.ts';
+import type { Store } from '../store.ts';
+import type { Watch, Watcher } from '../watch.ts';
+
+import type { Item } from './protocol.ts';
+
+/** All that the inspector knows of one thread, in the order that it learnt it. */
+export class Feed {
+  items: Item[] = [];
+  /** The viewers and runs that use it. */
+  users = 0;
+  isTemporary = false;
+  #store: Store;
+  #threadId: string;
+  #onChange: () => void;
+  #position = 0;
+  #reading: Promise<unknown> = Promise.resolve();
+  #request: ModelRequest | undefined;
+
+  constructor(store: Store, threadId: string, onChange: () => void) {
+    this.#store = store;
+    this.#threadId = threadId;
+    this.#onChange = onChange;
+  }
+
+  /** Takes in what the journal has gained. */
+  catchUp(): Promise<void> {
+    const read = this.#reading.then(async () => {
+      const stored = await this.#store.read(this.#threadId, this.#position);
+      if (!stored && this.#position > 0) [this.items, this.#position, this.#request] = [[], 0, undefined];
+      for (const entry of stored?.entries ?? []) {
+        for (const [index, fact] of factsOf(this.#threadId, [entry]).entries()) {
+          this.#add({ type: 'fact', at: entry.at[index] ?? 0, fact });
+        }
+        this.#position++;
+      }
+    });
+    this.#reading = read.catch(() => {});
+    return read;
+  }
+
+  #add(item: Item): void {
+    this.items.push(item);
+    this.#onChange();
+  }
+
+  /** Hears from a run what the journal does not hold: transitions, requests and streaming text. */
+  watch({ actor, isTemporary }: Parameters<Watcher>[0], transitions: AnyTransitionDefinition[]): Watch {
+    // A viewer hears of a store's failure when it reads the feed.
+    const catchUp = (): void => void this.catchUp().catch(() => {});
+    const now = (snapshot = actor.getSnapshot()) => ({ at: Date.now(), messages: snapshot.context.messages.length });
+    const inspection = actor.system.inspect((event) => {
+      if (event.type !== '@xstate.microstep' || event.actorRef !== actor) return;
+      for (const transition of event._transitions as AnyTransitionDefinition[]) {
+        const state = (event.snapshot as unknown as { value: string }).value;
+        this.#add({ type: 'transition', ...now(event.snapshot), edge: transitions.indexOf(transition), state });
+      }
+    });
+    this.users++;
+    catchUp();
+    return {
+      keeps: true,
+      onStored: catchUp,
+      onEvent: (event) => {
+        if (event.type === 'text' || event.type === 'reasoning') this.#add({ ...event, ...now() });
+        if (event.type !== 'request') return;
+        const { instructions = '', tools, toolChoice } = event.request;
+        const last = this.#request;
+        this.#request = { instructions, tools, messages: [] };
+        this.#add({
+          type: 'request',
+          ...now(),
+          model: event.model,
+          toolChoice,
+          instructions: instructions === last?.instructions ? undefined : instructions,
+          tools: tools === last?.tools ? undefined : [...tools],
+        });
+      },
+      onEnd: ({ status }) => {
+        this.isTemporary = isTemporary && status !== 'waiting';
+        inspection.unsubscribe();
+        this.users--;
+      },
+    };
+  }
+}
+
+/** How many threads that nobody uses keep their feed. */
+const KEPT_FEEDS = 100;
+
+/** The feeds of the latest threads. A temporary thread is deleted with its feed. */
+export class Feeds {
+  #feeds = new Map<string, Feed>();
+  #store: Store;
+  #onChange: () => void;
+
+  constructor(store: Store, onChange: () => void) {
+    this.#store = store;
+    this.#onChange = onChange;
+  }
+
+  of(threadId: string): Feed {
+    const feed = this.#feeds.get(threadId) ?? new Feed(this.#store, threadId, this.#onChange);
+    this.#feeds.delete(threadId);
+    void this.trim(KEPT_FEEDS);
+    this.#feeds.set(threadId, feed);
+    return feed;
+  }
+
+  async trim(size: number): Promise<void> {
+    const deleted: Promise<void>[] = [];
+    for (const [threadId, feed] of this.#feeds) {
+      if (this.#feeds.size <= size) break;
+      if (feed.users > 0) continue;
+      this.#feeds.delete(threadId);
+      if (feed.isTemporary) deleted.push(this.#store.delete(threadId));
+    }
+    await Promise.all(deleted);
+  }
+}
