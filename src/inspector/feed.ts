@@ -104,19 +104,20 @@ export class Feeds {
   of(threadId: string): Feed {
     const feed = this.#feeds.get(threadId) ?? new Feed(this.#store, threadId, this.#onChange);
     this.#feeds.delete(threadId);
-    void this.trim(KEPT_FEEDS);
+    for (const [id, { users }] of this.#feeds) {
+      if (this.#feeds.size < KEPT_FEEDS) break;
+      if (users === 0) this.#drop(id);
+    }
     this.#feeds.set(threadId, feed);
     return feed;
   }
 
-  async trim(size: number): Promise<void> {
-    const deleted: Promise<void>[] = [];
-    for (const [threadId, feed] of this.#feeds) {
-      if (this.#feeds.size <= size) break;
-      if (feed.users > 0) continue;
-      this.#feeds.delete(threadId);
-      if (feed.isTemporary) deleted.push(this.#store.delete(threadId));
-    }
-    await Promise.all(deleted);
+  clear(): void {
+    for (const id of this.#feeds.keys()) this.#drop(id);
+  }
+
+  #drop(threadId: string): void {
+    if (this.#feeds.get(threadId)?.isTemporary) void this.#store.delete(threadId);
+    this.#feeds.delete(threadId);
   }
 }

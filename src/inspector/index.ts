@@ -80,7 +80,7 @@ export async function openInspector<Context, Output>(
     debug.detach();
     await server.close();
     changes.notify();
-    await feeds.trim(0);
+    feeds.clear();
   }
 
   app.onError((error, c) =>

@@ -41,12 +41,12 @@ test.each([
 test('no limit runs down in a pause, and each runs on after it', async () => {
   const slow = gate();
   const tools = { slow: anyTool(slow.wait, { timeoutMs: 100 }), stuck: anyTool(never, { timeoutMs: 5 }) };
-  const { agent } = scripted([calling(call('slow'), call('stuck')), DONE], { tools, limits: { timeoutMs: 500 } });
+  const { agent } = scripted([calling(call('slow'), call('stuck')), DONE], { tools, limits: { timeoutMs: 1000 } });
   using debug = new Debugger(agent);
   const running = agent.run('Go');
   await slow.entered;
   debug.pause();
-  await sleep(600);
+  await sleep(1100);
   slow.open('ok');
   await debug.stopped();
   await debug.continue();
