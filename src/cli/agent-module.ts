@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import type { Agent } from '../index.ts';
+import { type Agent, createAgent } from '../index.ts';
 import { messageOf, UsageError } from './exit.ts';
+import { SUPPORT_AGENT } from './flags.ts';
 
 function explain(error: unknown, url: string): string {
   const message = messageOf(error);
@@ -26,4 +27,12 @@ export async function importAgent(path: string): Promise<AgentModule> {
   // The module may use another copy of the library, so an agent is known by its shape.
   if (typeof agent?.run === 'function' && typeof agent.with === 'function') return { agent, checks };
   throw new UsageError(`${path} does not export an agent. End it with: export default createAgent({ … })`);
+}
+
+/** What `check` searches: a user's module, or the support demo with a ledger that stays empty. */
+export async function loadChecked(name: string): Promise<AgentModule> {
+  if (name !== SUPPORT_AGENT) return importAgent(name);
+  const { supportOptions } = await import('../../tools/demo/support/agent.ts');
+  const { checks, emptyLedger } = await import('../../tools/demo/support/checks.ts');
+  return { agent: createAgent(supportOptions(emptyLedger)) as Agent, checks };
 }

@@ -5,11 +5,18 @@ export type LimitFlags = { maxTurns?: number; maxToolCalls?: number; noProgressT
 export type StoreFlags = { agent?: string; config?: string; store?: string };
 export type AgentFlags = ModelFlags & LimitFlags & StoreFlags;
 export type ThreadFlags = { thread?: string; owner?: string };
-export type OutputFlags = { json?: boolean; quiet?: boolean };
+export type StepFlags = { step?: boolean; break?: string[] };
+export type OutputFlags = StepFlags & { json?: boolean; quiet?: boolean };
 export type DecisionFlags = AgentFlags & OutputFlags & { by?: string };
-export type CheckFlags = { agent: string; json?: boolean } & Partial<
+export type CheckFlags = { agent: string; json?: boolean; inspect?: boolean } & Partial<
   Record<'calls' | 'perStep' | 'crashes' | 'timeout' | 'maxStates', number>
 >;
+
+export type PageFlags = { port?: number; export?: string };
+export type InspectFlags = AgentFlags &
+  ThreadFlags &
+  StepFlags &
+  PageFlags & { trace?: string; violation?: number; stately?: true; statelyUrl?: string };
 
 export const DEFAULT_STORE = 'agentchart.db';
 /** The name by which `--agent` gives the support demo's agent. */
@@ -61,9 +68,19 @@ export function addThreadFlags(command: Command): Command {
     .option('--owner <id>', 'whose thread it is; the agent builds its context from this');
 }
 
-/** Adds the flags that shape what a run prints. */
-export function addOutputFlags(command: Command): Command {
+function addStepFlags(command: Command): Command {
   return command
+    .optionsGroup('Stepping:')
+    .option('--step', 'start paused, and go one effect at a time')
+    .option('--break <name>', 'pause at this state or tool; may be repeated', (name, earlier: string[] = []) => [
+      ...earlier,
+      name,
+    ]);
+}
+
+/** Adds the flags that shape how a run is shown. */
+export function addOutputFlags(command: Command): Command {
+  return addStepFlags(command)
     .optionsGroup('Output:')
     .option('--json', 'print the whole result as JSON')
     .option('--quiet', 'print no trace');
@@ -78,5 +95,33 @@ export function addCheckFlags(command: Command): Command {
     .option('--crashes <n>', 'most crashes in a run (default: 1)', (text) => (text === '0' ? 0 : count(text)))
     .option('--timeout <seconds>', 'give up after this long (default: 120)', count)
     .option('--max-states <n>', 'give up after this many states (default: a million)', count)
-    .option('--json', 'print the report as JSON');
+    .option('--json', 'print the report as JSON')
+    .option('--inspect', 'open the first violation in the inspector');
+}
+
+function port(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) < 2 ** 16) return Number(text);
+  throw new InvalidArgumentError('Give a port from 1 to 65535, or 0 for any free one.');
+}
+
+/** Adds the flags of `inspect`. */
+export function addInspectFlags(command: Command): Command {
+  const notForTrace = ['thread', 'owner', 'store', 'config', 'step', 'break', 'provider', 'model', 'baseUrl'];
+  command
+    .option('--port <n>', 'the port on this machine (default: any free one)', port)
+    .option('--export <file>', 'write the thread as one HTML file, and exit')
+    .addOption(new Option('--trace <file>', 'show a violation from `agentchart check --json`').conflicts(notForTrace))
+    .option('--violation <n>', 'which violation of --trace (default: 1)', count)
+    .addOption(
+      new Option('--stately', "show the run in Stately's inspector, a page from stately.ai").conflicts([
+        'export',
+        'trace',
+      ]),
+    )
+    .addOption(
+      new Option('--stately-url <url>', "another address for Stately's page")
+        .implies({ stately: true })
+        .conflicts(['export', 'trace']),
+    );
+  return addStepFlags(addAgentFlags(addThreadFlags(command)));
 }

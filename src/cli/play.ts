@@ -1,8 +1,10 @@
 import { constants } from 'node:os';
+import type { Debugger } from '../debugger.ts';
 import type { Result, RunEvent } from '../index.ts';
 import { EXIT } from './exit.ts';
 import type { OutputFlags } from './flags.ts';
 import { printResult } from './print-result.ts';
+import { stepByKeys } from './stepping.ts';
 import { startTrace } from './trace.ts';
 
 const CANCEL_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
@@ -13,7 +15,7 @@ export type StartRun = (options: {
 }) => Promise<Result<unknown>>;
 
 /** Shows one run from start to end, lets Ctrl-C cancel it, and gives its result and exit code. */
-export async function play(start: StartRun, { json, quiet }: OutputFlags) {
+export async function play(start: StartRun, { json, quiet }: OutputFlags, stepper?: Debugger) {
   const controller = new AbortController();
   let signalCode: number | undefined;
   const cancel = (signal: (typeof CANCEL_SIGNALS)[number]): void => {
@@ -25,6 +27,7 @@ export async function play(start: StartRun, { json, quiet }: OutputFlags) {
 
   try {
     using trace = quiet ? undefined : startTrace();
+    using _keys = stepper && stepByKeys(stepper, trace);
     const result = await start({ signal: controller.signal, onEvent: trace?.show });
     printResult(result, json);
     if (result.ignored && result.status !== 'failed') return { result, code: EXIT.ignored };

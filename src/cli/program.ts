@@ -4,6 +4,7 @@ import { EXIT, messageOf, UsageError } from './exit.ts';
 import {
   addAgentFlags,
   addCheckFlags,
+  addInspectFlags,
   addOutputFlags,
   addSettingFlags,
   addStoreFlag,
@@ -39,6 +40,10 @@ export function createProgram(onExit: (code: number) => void): Command {
     () => import('./commands/demo.ts'),
   );
   addOutputFlags(addSettingFlags(addStoreFlag(addThreadFlags(demo))));
+
+  addInspectFlags(
+    add('inspect [demo]', 'watch and step through runs in a browser', () => import('./commands/inspect.ts')),
+  );
 
   addThreadCommands(add);
 

@@ -10,7 +10,7 @@ import { spillingTo } from './spill-store.ts';
 
 type Flags = AgentFlags & ThreadFlags & OutputFlags;
 
-function ownerOf({ owner, agent }: Flags): Promise<string | undefined> | string | undefined {
+export function ownerOf({ owner, agent }: Flags): Promise<string | undefined> | string | undefined {
   if (owner !== undefined) return blameUser(() => readName('--owner', owner));
   return agent === SUPPORT_AGENT ? DEMO_USER : undefined;
 }
@@ -31,5 +31,5 @@ export async function answer(agent: Agent, question: string, flags: Flags): Prom
   }
   const owner = await ownerOf(flags);
   const runner = isDefault(agent.store) ? agent.with({ store: spillingTo(agent.store) }) : agent;
-  return converse(agent, (run) => runner.run(question, { ...run, owner }), flags);
+  return converse(runner, (run) => runner.run(question, { ...run, owner }), flags);
 }

@@ -9,7 +9,7 @@ const CLOCK_WIDTH = 7;
 const duration = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
 const counted = (count: number, noun: string): string =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-const detail = (text: string): string => excerpt(text, DETAIL_CHARS);
+export const detail = (text: string): string => excerpt(text, DETAIL_CHARS);
 const name = (text: string): string => excerpt(text, NAME_CHARS);
 
 function summary({ status, steps, usage }: Result<unknown>, calls: number): string {
@@ -24,8 +24,16 @@ function summary({ status, steps, usage }: Result<unknown>, calls: number): stri
   return `${paint(colour, status)} ${paint('dim', `· ${facts.filter(Boolean).join(' · ')}`)}`;
 }
 
+export type Trace = Disposable & {
+  show(event: RunEvent): void;
+  /** Prints a line under the current state. */
+  note(line: string): void;
+  /** Hides the spinner while nothing is being done. */
+  setIdle(isIdle: boolean): void;
+};
+
 /** Shows a run on standard error as it happens: each state with its time, and beneath it what was done there. */
-export function startTrace(): Disposable & { show(event: RunEvent): void } {
+export function startTrace(): Trace {
   const began = performance.now();
   const clock = (): string => `${((performance.now() - began) / 1000).toFixed(2)}s`.padStart(CLOCK_WIDTH);
   const status = startStatusLine(clock);
@@ -92,5 +100,5 @@ export function startTrace(): Disposable & { show(event: RunEvent): void } {
     }
   }
 
-  return { show, [Symbol.dispose]: status[Symbol.dispose] };
+  return { show, note: printBelow, setIdle: status.setIdle, [Symbol.dispose]: status[Symbol.dispose] };
 }

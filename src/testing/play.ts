@@ -9,6 +9,7 @@ import { ModelError } from '../model.ts';
 import type { AgentOptions } from '../options.ts';
 import { callsBefore, type PastCall } from '../policy.ts';
 import { load } from '../replay.ts';
+import type { Store } from '../store.ts';
 import type { Move, RunScript } from './check/script.ts';
 import { Stage, THREAD_ID } from './stage.ts';
 
@@ -44,7 +45,7 @@ function take<Gate>(gates: Map<string, Gate>, ref = ''): Gate | undefined {
 class Player {
   #options: AgentOptions;
   #script: RunScript;
-  #store = memory();
+  #store: Store;
   #stage: Stage;
   #restart: Promise<void> | undefined;
   #next = 0;
@@ -53,7 +54,8 @@ class Player {
   /** The calls that `reconcile` has looked for in this process, by ref. */
   #searched = new Map<string, number>();
 
-  constructor(options: AgentOptions, script: RunScript) {
+  constructor(options: AgentOptions, script: RunScript, store: Store) {
+    this.#store = store;
     this.#options = options;
     this.#script = script;
     this.#stage = this.#newStage();
@@ -193,8 +195,17 @@ export async function play<Context>(
   agent: Pick<Agent<Context, never>, 'options'>,
   script: RunScript<Context>,
 ): Promise<Played<Context>> {
+  return playInto(memory(), agent, script);
+}
+
+/** Plays a script, and leaves its thread in an empty store, under `THREAD_ID`. */
+export async function playInto<Context>(
+  store: Store,
+  agent: Pick<Agent<Context, never>, 'options'>,
+  script: RunScript<Context>,
+): Promise<Played<Context>> {
   if (!Array.isArray(script?.moves)) {
     throw new TypeError('play() takes a script with `moves`, such as the `script` of a violation or of a path.');
   }
-  return new Player(agent.options as AgentOptions, script).play() as Promise<Played<Context>>;
+  return new Player(agent.options as AgentOptions, script, store).play() as Promise<Played<Context>>;
 }

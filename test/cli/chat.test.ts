@@ -1,23 +1,9 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { expect, onTestFinished, test } from 'vitest';
-import { MAIN, useProject } from '../support/cli.ts';
-import { needProgram } from '../support/programs.ts';
-
-const tmux = needProgram('tmux');
+import { existsSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { inTerminal, tmux } from './terminal-session.ts';
 
 test.skipIf(!tmux)('a terminal asks before a refund: Ctrl-C cancels, n denies, y approves, Ctrl-D leaves', async () => {
-  const folder = useProject();
-  const terminal = (...args) => execFileSync(tmux, ['-u', '-S', `${folder}/tmux`, ...args], { encoding: 'utf8' });
-  const screen = () => terminal('capture-pane', '-p', '-J', '-S', '-').trimEnd();
-  const type = async (keys, shown) => {
-    if (keys.length > 0) terminal('send-keys', ...keys);
-    await expect.poll(screen, { timeout: 20_000 }).toMatch(shown);
-  };
-  const script = '"$0" "$1" chat --agent demo:support --quiet; echo "exit $?"; read x';
-  terminal('-f', '/dev/null', 'new-session', '-d', 'sh', '-c', script, process.execPath, MAIN);
-  onTestFinished(() => void terminal('kill-server'));
-
+  const type = inTerminal('chat --agent demo:support --quiet');
   await type([], /\n>$/);
   await type(['Refund A1', 'Enter'], /"orderId": "A1",\n {2}"amount": 79\n}\nApprove\?.*$/);
   await type(['C-c'], /cancelled\.\n>$/);
@@ -28,4 +14,14 @@ test.skipIf(!tmux)('a terminal asks before a refund: Ctrl-C cancels, n denies, y
   await type(['y', 'Enter'], /refunded \$6 for order A1\.\n>$/);
   await type(['C-d'], /exit 0$/);
   expect(JSON.parse(readFileSync('demo-refunds.jsonl', 'utf8'))).toMatchObject({ amount: 6 });
+});
+
+test.skipIf(!tmux)('--step takes turns with the approval prompt, and q cancels a held refund', async () => {
+  const type = inTerminal('demo support --step --break refund');
+  await type([], /paused in think$/);
+  await type(['s'], /validate\n(.*\n)*\s+paused .*$/);
+  await type(['c'], /Approve\?.*$/);
+  await type(['y', 'Enter'], /paused before refund \{"orderId":"A1","amount":79\}$/);
+  await type(['q'], /cancelled\.\nexit 130$/);
+  expect(existsSync('demo-refunds.jsonl')).toBe(false);
 });

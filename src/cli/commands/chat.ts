@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import { mintId } from '../../ids.ts';
+import type { Agent } from '../../index.ts';
 import { assembleAgent, noticeOf } from '../assemble-agent.ts';
 import { commandLine, quote } from '../command-line.ts';
 import { converse } from '../converse.ts';
@@ -7,6 +8,7 @@ import { EXIT } from '../exit.ts';
 import type { AgentFlags, OutputFlags, ThreadFlags } from '../flags.ts';
 import { hasTerminal, prompt } from '../prompt.ts';
 import { openThread } from '../start-thread.ts';
+import { checkStepFlags } from '../stepping.ts';
 import { paint, printNote } from '../terminal.ts';
 
 async function* typedLines(): AsyncGenerator<string> {
@@ -18,8 +20,14 @@ async function* typedLines(): AsyncGenerator<string> {
   }
 }
 
-export default async function chat(flags: AgentFlags & ThreadFlags & OutputFlags): Promise<number> {
-  const agent = await assembleAgent(flags);
+type Flags = AgentFlags & ThreadFlags & OutputFlags;
+
+export default async function chat(flags: Flags): Promise<number> {
+  return chatWith(await assembleAgent(flags), flags);
+}
+
+export async function chatWith(agent: Agent, flags: Flags): Promise<number> {
+  checkStepFlags(agent, flags);
   const thread = await openThread(agent, flags.thread ?? mintId(), flags);
   const isLive = hasTerminal();
   const notice = noticeOf(agent, flags);

@@ -1,20 +1,13 @@
-import { type Agent, createAgent } from '../../index.ts';
+import type { Agent } from '../../index.ts';
 import { withoutUndefined } from '../../limits.ts';
 import { type CheckOptions, check } from '../../testing/check/check.ts';
-import { type AgentModule, importAgent } from '../agent-module.ts';
+import { type AgentModule, loadChecked } from '../agent-module.ts';
 import { reportInWords } from '../check-report.ts';
 import { loadDotEnv } from '../environment.ts';
 import { blameUser, EXIT, UsageError } from '../exit.ts';
-import { type CheckFlags, SUPPORT_AGENT } from '../flags.ts';
+import type { CheckFlags } from '../flags.ts';
 import { startStatusLine } from '../status-line.ts';
 import { printAnswer, visibleJson } from '../terminal.ts';
-
-async function load(name: string): Promise<AgentModule> {
-  if (name !== SUPPORT_AGENT) return importAgent(name);
-  const { supportOptions } = await import('../../../tools/demo/support/agent.ts');
-  const { checks, emptyLedger } = await import('../../../tools/demo/support/checks.ts');
-  return { agent: createAgent(supportOptions(emptyLedger)) as Agent, checks };
-}
 
 function optionsOf({ agent, checks }: AgentModule, flags: CheckFlags): CheckOptions {
   if (typeof checks !== 'object' || checks === null) {
@@ -47,7 +40,7 @@ async function withProgress(agent: Agent, options: CheckOptions): ReturnType<typ
 
 export default async function checkAgent(flags: CheckFlags): Promise<number> {
   await loadDotEnv();
-  const loaded = await load(flags.agent);
+  const loaded = await loadChecked(flags.agent);
   const options = optionsOf(loaded, flags);
   const report = await blameUser(() => withProgress(loaded.agent, options), flags.agent);
   // A context may hold keys, and a report ends up in a CI log.
@@ -57,6 +50,8 @@ export default async function checkAgent(flags: CheckFlags): Promise<number> {
     contextIndex: context === undefined ? undefined : options.contexts?.indexOf(context),
   }));
   printAnswer(flags.json ? visibleJson({ ...report, violations }, 2) : reportInWords({ ...report, violations }));
-  if (violations.length > 0) return EXIT.failed;
+  const [first] = report.violations;
+  if (first && flags.inspect) await (await import('../show-violation.ts')).showViolation(loaded.agent, first, {});
+  if (first) return EXIT.failed;
   return report.ok ? EXIT.done : EXIT.stopped;
 }

@@ -1,15 +1,12 @@
-import { demos } from '../../../tools/demo/demos.ts';
-import { type Agent, createAgent } from '../../index.ts';
+import type { Agent } from '../../index.ts';
 import { assembleAgent, noticeOf } from '../assemble-agent.ts';
+import { demoNamed, SUPPORT_QUESTION } from '../choose-demo.ts';
 import { ledgerBeside } from '../choose-store.ts';
-import { UsageError } from '../exit.ts';
 import { type AgentFlags, type OutputFlags, SUPPORT_AGENT, type ThreadFlags } from '../flags.ts';
 import { answer } from '../start-thread.ts';
 import { paint, printNote, visible } from '../terminal.ts';
 
 type Flags = AgentFlags & ThreadFlags & OutputFlags;
-
-const SUPPORT_QUESTION = 'My headphones arrived broken. What is your refund policy? Please refund order A1.';
 
 function perform(agent: Agent, question: string, flags: Flags): Promise<number> {
   // Said even with --quiet, so that nobody takes the answer for a real one.
@@ -26,9 +23,6 @@ export default async function demo(name = 'trip', flags: Flags): Promise<number>
     printNote(paint('dim', `Refunds are recorded in ${visible(ledgerBeside(flags.store))}.`));
     return perform(agent, SUPPORT_QUESTION, named);
   }
-  const chosen = demos.get(name.toLowerCase());
-  if (!chosen)
-    throw new UsageError(`There is no demo "${name}". Choose from: ${[...demos.keys()].join(', ')}, support.`);
-  const { question, ...options } = chosen;
-  return perform(await assembleAgent(flags, createAgent(options)), question, flags);
+  const { question, agent } = demoNamed(name);
+  return perform(await assembleAgent(flags, agent), question, flags);
 }

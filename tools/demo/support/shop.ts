@@ -37,3 +37,9 @@ export function objectionTo(order: Order, amount: number, refunds: Refund[]): st
   if (days > REFUND_DAYS) return `Order ${id} was delivered ${days} days ago, and the limit is ${REFUND_DAYS}.`;
   return amount > total ? `Order ${id} cost only $${total}.` : undefined;
 }
+
+/** A ledger that ends with its process. */
+export function memoryLedger(): Ledger {
+  const refunds: Refund[] = [];
+  return { read: async () => refunds, append: async (refund) => void refunds.push(refund) };
+}
