@@ -41,3 +41,8 @@ test('the command loads no library but commander until a subcommand is chosen', 
   }
   expect([...libraries]).toEqual(['commander']);
 });
+
+test("nothing imports the inspector's page, which ships only as a built file", () => {
+  const outside = importsBy(/^(?!src\/inspector\/page\/)/);
+  expect(outside.filter(({ target }) => target.startsWith('src/inspector/page/'))).toEqual([]);
+});

@@ -15,8 +15,10 @@ test('the command is a Node script', () => {
   expect(readProjectFile(sourceOf(manifest.bin.agentchart))).toMatch(/^#!\/usr\/bin\/env node\n/);
 });
 
+// The inspector's page ships as one built file, with its libraries inside.
 const imported = new Set(
   allImports
+    .filter(({ file }) => !file.startsWith('src/inspector/page/'))
     .filter(({ local, target }) => !local && !target.startsWith('node:'))
     .map(({ target }) => packageOf(target)),
 );
