@@ -1,5 +1,6 @@
 import type { CheckReport, Violation } from '../testing/check/check.ts';
-import { excerpt, visible, visibleJson } from './terminal.ts';
+import { visible, visibleJson } from '../visible.ts';
+import { excerpt } from './terminal.ts';
 
 /** A violation whose context is named by its place in `contexts`. */
 type Shown = Violation & { contextIndex?: number };

@@ -1,7 +1,7 @@
 // Commands for a person to paste into a shell.
 import { basename, delimiter, dirname, relative } from 'node:path';
+import { visible } from '../visible.ts';
 import type { AgentFlags } from './flags.ts';
-import { visible } from './terminal.ts';
 
 const CARRIED = {
   agent: '--agent',

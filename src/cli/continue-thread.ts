@@ -1,4 +1,5 @@
-import type { AgentThread, ThreadState } from '../index.ts';
+import type { Agent, AgentThread, ThreadState } from '../index.ts';
+import { missingTool } from '../missing-tool.ts';
 import { assembleAgent } from './assemble-agent.ts';
 import { findThread, storeOf } from './choose-store.ts';
 import { converse } from './converse.ts';
@@ -6,20 +7,8 @@ import { UsageError } from './exit.ts';
 import type { AgentFlags, OutputFlags } from './flags.ts';
 import type { StartRun } from './play.ts';
 
-/** The tools that the thread is in the middle of. A request may name another tool than the one that made it. */
-function toolsInUse({ status, messages, unknown }: ThreadState, requestId?: string): string[] {
-  const last = messages.at(-1);
-  const isOpen = ['waiting', 'interrupted', 'running'].includes(status);
-  const calls = isOpen && last?.role === 'assistant' ? last.calls : [];
-  return [
-    ...calls.filter(({ result }) => ['skipped', 'unknown'].includes(result.status)).map(({ name }) => name),
-    ...unknown.filter(({ id }) => id === requestId).map(({ tool }) => tool),
-  ];
-}
-
-/** The wrong agent would use up an approval, and then find no tool to run. */
-export function mustFit(tools: object | undefined, state: ThreadState | undefined, requestId?: string): void {
-  const missing = state && toolsInUse(state, requestId).find((name) => !Object.hasOwn(tools ?? {}, name));
+export function mustFit(tools: Agent['options']['tools'], state: ThreadState | undefined, requestId?: string): void {
+  const missing = missingTool({ tools }, state, requestId);
   if (!missing) return;
   throw new UsageError(
     `The thread needs the tool "${missing}", which this agent does not have. Nothing was changed.\n` +

@@ -1,8 +1,9 @@
 // How a request that waits for a person is shown.
 import type { Pending } from '../index.ts';
+import { visible, visibleJson } from '../visible.ts';
 import { commandLine, isSecretURL } from './command-line.ts';
 import type { AgentFlags } from './flags.ts';
-import { paint, printNote, timestamp, visible, visibleJson } from './terminal.ts';
+import { paint, printNote, timestamp } from './terminal.ts';
 
 const HEADINGS: Record<Pending['kind'], string> = {
   approval: 'needs approval',

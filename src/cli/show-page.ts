@@ -1,10 +1,11 @@
 import { writeFile } from 'node:fs/promises';
 import type { Agent } from '../index.ts';
 import { type InspectorOptions, openInspector } from '../inspector/index.ts';
+import { visible } from '../visible.ts';
 import { blameUser, EXIT, UsageError } from './exit.ts';
 import type { PageFlags } from './flags.ts';
 import { serveUntilStopped } from './serve-until-stopped.ts';
-import { paint, printable, printNote, visible } from './terminal.ts';
+import { paint, printable, printNote } from './terminal.ts';
 
 /** What the page opens on. A `question` is sent to the thread first. */
 export type Showing = Omit<InspectorOptions, 'port'> & { agent: Agent; threadId?: string; question?: string };

@@ -1,3 +1,4 @@
+import { visible } from '../visible.ts';
 import { chatWith } from './commands/chat.ts';
 import { blameUser, EXIT, UsageError } from './exit.ts';
 import type { InspectFlags } from './flags.ts';
@@ -5,7 +6,7 @@ import { hasTerminal } from './prompt.ts';
 import { serveUntilStopped } from './serve-until-stopped.ts';
 import type { Showing } from './show-page.ts';
 import { answer } from './start-thread.ts';
-import { paint, printable, printNote, visible } from './terminal.ts';
+import { paint, printable, printNote } from './terminal.ts';
 
 const CANCELLED = 130;
 

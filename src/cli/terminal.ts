@@ -1,23 +1,8 @@
 import { styleText } from 'node:util';
+import { spellOut } from '../visible.ts';
 
 /** Controls other than tab and newline, line separators, and the marks that reorder text. */
 const UNSAFE = /[[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]--[\t\n]]/gv;
-
-/** Also all that shows as nothing or passes for a space. */
-const UNSEEN = /[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]--[ ]]/gv;
-
-const spellOut = (char: string): string =>
-  char
-    .split('')
-    .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
-    .join('');
-
-/** One line in which every character can be seen, for what a person must check. */
-export const visible = (text: string): string => text.replace(UNSEEN, spellOut);
-
-/** JSON in which every character can be seen. It parses to the same value. */
-export const visibleJson = (value: unknown, indent?: number): string =>
-  JSON.stringify(value, null, indent).split('\n').map(visible).join('\n');
 
 export const timestamp = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+/, '');
 

@@ -5,6 +5,7 @@ import type { Result } from '../../machines/result.ts';
 import type { Agent } from '../agent.ts';
 import type { Debugger } from '../debugger.ts';
 import { mintId } from '../ids.ts';
+import { missingTool } from '../missing-tool.ts';
 import type { AgentThread, ThreadOptions } from '../thread.ts';
 import type { Command } from './protocol.ts';
 
@@ -88,6 +89,9 @@ export class Commands {
     const id = command.thread ?? mintId();
     if (command.thread === undefined) this.#own.set(id, this.#agent.thread(id, this.#viewer));
     const handle = this.#own.get(id) ?? this.#agent.thread(id);
+    const requestId = 'id' in command ? command.id : undefined;
+    const missing = command.type !== 'cancel' && missingTool(this.#agent.options, await handle.read(), requestId);
+    if (missing) throw new Error(`The thread needs the tool "${missing}", which this agent does not have.`);
     if (command.type !== 'fork') return { thread: id, running: run(handle, command) };
     const copy = await fork(handle, command);
     if (this.#own.has(id)) this.#own.set(copy.id, copy);

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { quote } from '../../src/cli/command-line.ts';
-import { visibleJson } from '../../src/cli/terminal.ts';
+import { visibleJson } from '../../src/visible.ts';
 import { agentchart, LIBRARY, spawnAgentchart, useProject } from '../support/cli.ts';
 import { callOf, chatServer } from './chat-server.ts';
 

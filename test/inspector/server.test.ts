@@ -99,3 +99,12 @@ test('an export holds the thread as data that cannot close its script', async ()
   expect(JSON.stringify(JSON.parse(json))).toContain('</script><script>alert(1)</script>$&');
   await expect(inspector.exportThread('other')).rejects.toThrow('no thread "other"');
 });
+
+test("another agent's thread cannot be approved from the page", async () => {
+  const { agent } = shop();
+  const waiting = await agent.thread('t').send('Refund');
+  const { command } = await inspect(agent.with({ tools: {} }));
+  const refusal = await command({ type: 'approve', thread: 't', id: firstId(waiting) });
+  expect((await refusal.json()).message).toContain('needs the tool "refund"');
+  expect(await agent.thread('t').read()).toMatchObject(waiting);
+});

@@ -1,13 +1,14 @@
 import type { Agent } from '../../index.ts';
 import { withoutUndefined } from '../../limits.ts';
 import { type CheckOptions, check } from '../../testing/check/check.ts';
+import { visibleJson } from '../../visible.ts';
 import { type AgentModule, loadChecked } from '../agent-module.ts';
 import { reportInWords } from '../check-report.ts';
 import { loadDotEnv } from '../environment.ts';
 import { blameUser, EXIT, UsageError } from '../exit.ts';
 import type { CheckFlags } from '../flags.ts';
 import { startStatusLine } from '../status-line.ts';
-import { printAnswer, visibleJson } from '../terminal.ts';
+import { printAnswer } from '../terminal.ts';
 
 function optionsOf({ agent, checks }: AgentModule, flags: CheckFlags): CheckOptions {
   if (typeof checks !== 'object' || checks === null) {

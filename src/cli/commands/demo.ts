@@ -1,10 +1,11 @@
 import type { Agent } from '../../index.ts';
+import { visible } from '../../visible.ts';
 import { assembleAgent, noticeOf } from '../assemble-agent.ts';
 import { demoNamed, SUPPORT_QUESTION } from '../choose-demo.ts';
 import { ledgerBeside } from '../choose-store.ts';
 import { type AgentFlags, type OutputFlags, SUPPORT_AGENT, type ThreadFlags } from '../flags.ts';
 import { answer } from '../start-thread.ts';
-import { paint, printNote, visible } from '../terminal.ts';
+import { paint, printNote } from '../terminal.ts';
 
 type Flags = AgentFlags & ThreadFlags & OutputFlags;
 

@@ -1,10 +1,11 @@
 import type { Call, Content, Message } from '../../index.ts';
 import { type JournalLine, readJournal } from '../../thread-state.ts';
+import { visible, visibleJson } from '../../visible.ts';
 import { findThread, storeOf } from '../choose-store.ts';
 import { EXIT } from '../exit.ts';
 import type { OutputFlags, StoreFlags } from '../flags.ts';
 import { describeRequest } from '../requests.ts';
-import { excerpt, printAnswer, timestamp, visible, visibleJson } from '../terminal.ts';
+import { excerpt, printAnswer, timestamp } from '../terminal.ts';
 
 const RESULT_CHARS = 200;
 

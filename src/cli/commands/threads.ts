@@ -1,8 +1,9 @@
 import { listThreads, type ThreadQuery } from '../../thread-state.ts';
+import { visible } from '../../visible.ts';
 import { isAbsent, storeOf } from '../choose-store.ts';
 import { EXIT } from '../exit.ts';
 import type { OutputFlags, StoreFlags } from '../flags.ts';
-import { printAnswer, printNote, timestamp, visible } from '../terminal.ts';
+import { printAnswer, printNote, timestamp } from '../terminal.ts';
 
 export default async function threads(flags: StoreFlags & ThreadQuery & OutputFlags): Promise<number> {
   const { status, owner, limit } = flags;
