@@ -13,7 +13,7 @@ type Props = { session: Session; edges: Edge[]; moment?: Moment };
 
 /** The machine, with the state and the transition of a moment lit. A click on a state sets a breakpoint. */
 export function Chart({ session, edges, moment }: Props): VNode {
-  const { width, height, states, arrows } = useMemo(() => draw(edges), [edges]);
+  const { viewBox, states, arrows } = useMemo(() => draw(edges), [edges]);
   const edge = edges[moment?.edge ?? -1];
   const from = edge?.from ?? moment?.from;
   const lit = arrows.find((arrow) => arrow.from === from && arrow.to === moment?.state);
@@ -21,7 +21,7 @@ export function Chart({ session, edges, moment }: Props): VNode {
   const litPath = lit?.path ?? (edge && source && target && detour(source, target));
   return (
     <figure class="chart">
-      <svg viewBox={`0 0 ${width} ${height}`} aria-label="The machine">
+      <svg viewBox={viewBox} aria-label="The machine">
         {['head', 'lit-head'].map((id) => (
           <marker
             key={id}

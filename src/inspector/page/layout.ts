@@ -1,52 +1,80 @@
 import { Graph, layout, type Point } from '@dagrejs/dagre';
 import type { Edge } from '../edges.ts';
 
-export const STATE_SIZE = { width: 92, height: 32 };
+export const STATE_SIZE = { width: 88, height: 32 };
+const [SIDE, TOP] = [STATE_SIZE.width / 2, STATE_SIZE.height / 2];
+const COLUMN = 104;
+const LANE = 11;
+const BEND = 12;
 
-/** The usual way round, which is drawn straight and strong. */
-const LOOP = ['start', 'think', 'validate', 'execute', 'observe'];
+/** The usual way through, which is drawn straight down. Other states stand beside it. */
+const SPINE = ['start', 'think', 'validate', 'execute', 'observe', 'finish'];
 
-export type Arrow = { from: string; to: string; path: string; isMain: boolean; edges: Edge[] };
-export type Drawing = { width: number; height: number; states: Map<string, Point>; arrows: Arrow[] };
+type Pair = { from: string; to: string; isMain: boolean; edges: Edge[] };
+export type Drawing = { viewBox: string; states: Map<string, Point>; arrows: (Pair & { path: string })[] };
 
-const isForward = (from: string, to: string): boolean => LOOP.includes(from) && LOOP[LOOP.indexOf(from) + 1] === to;
+const isNext = (from: string, to: string): boolean => SPINE.includes(from) && SPINE[SPINE.indexOf(from) + 1] === to;
 
-/** A line through the points, with its corners rounded. */
-function curve([first, ...rest]: Point[]): string {
-  const bends = rest.map(({ x, y }, at) => {
-    const next = rest[at + 1];
-    if (!next) return `L${x},${y}`;
-    return at === rest.length - 2
-      ? `Q${x},${y} ${next.x},${next.y}`
-      : `Q${x},${y} ${(x + next.x) / 2},${(y + next.y) / 2}`;
-  });
-  return `M${first?.x},${first?.y}${bends.slice(0, Math.max(1, bends.length - 1)).join('')}`;
-}
-
-/** An arrow that the layout left out, for when it is the last transition. */
-export function detour(from: Point, to: Point): string {
-  const side = STATE_SIZE.width / 2;
-  const bulge = Math.min(from.x, to.x) - side - 40;
-  return `M${from.x - side},${from.y - 5}C${bulge},${from.y - 14} ${bulge},${to.y + 14} ${to.x - side},${to.y + 5}`;
-}
-
-/** Lays the machine out, with one arrow for each pair of states. The many ways in, and loops to self, are left out. */
-export function draw(edges: Edge[]): Drawing {
-  const graph = new Graph().setGraph({ nodesep: 22, edgesep: 16, ranksep: 30, marginx: 12, marginy: 8 });
-  const names = new Set(edges.flatMap(({ from, to }) => [from, to]).filter((name) => name !== undefined));
-  for (const name of names) graph.setNode(name, { ...STATE_SIZE });
-  const pairs = [...Map.groupBy(edges, ({ from, to }) => `${from} ${to}`).values()].flatMap((group) => {
+/** One pair for all the edges between two states. The many ways in, and loops to self, are left out. */
+function pairsOf(edges: Edge[]): Pair[] {
+  return [...Map.groupBy(edges, ({ from, to }) => `${from} ${to}`).values()].flatMap((group) => {
     const { from, to } = group[0] ?? {};
-    if (!from || !to || from === to || from === 'recover' || (from === 'start' && !isForward(from, to))) return [];
-    graph.setEdge(from, to, { weight: isForward(from, to) ? 20 : 1 });
-    return [{ from, to, edges: group, isMain: isForward(from, to) || (from === 'observe' && to === 'think') }];
+    if (!from || !to || from === to || from === 'recover' || (from === 'start' && !isNext(from, to))) return [];
+    return [{ from, to, edges: group, isMain: isNext(from, to) || (from === 'observe' && to === 'think') }];
   });
+}
+
+/** Dagre chooses each state's row. It would also bend the spine, so the columns are chosen here. */
+function place(names: Set<string>, pairs: Pair[]): Map<string, Point> {
+  const graph = new Graph().setGraph({ ranksep: 36 });
+  for (const name of names) graph.setNode(name, { ...STATE_SIZE });
+  for (const { from, to } of pairs) graph.setEdge(from, to, {});
   layout(graph);
-  const { width = 0, height = 0 } = graph.graph();
-  return {
-    width,
-    height,
-    states: new Map([...names].map((name) => [name, graph.node(name)])),
-    arrows: pairs.map((pair) => ({ ...pair, path: curve(graph.edge(pair.from, pair.to).points) })),
-  };
+  const states = new Map<string, Point>();
+  for (const name of names) {
+    const { y } = graph.node(name);
+    const beside = [...states.values()].filter((other) => other.y === y && other.x !== 0).length;
+    const column = (Math.floor(beside / 2) + 1) * (beside % 2 ? 1 : -1);
+    states.set(name, { x: SPINE.includes(name) ? 0 : column * COLUMN, y });
+  }
+  return states;
+}
+
+/** A straight arrow. Those to and from a side state are set apart, so that both can be seen. */
+function direct(from: Point, to: Point): string {
+  const [right, down] = [Math.sign(to.x - from.x), Math.sign(to.y - from.y)];
+  if (down === 0) return `M${from.x + right * SIDE},${from.y}H${to.x - right * SIDE}`;
+  const apart = right * 9;
+  return `M${from.x + right * 26 + apart},${from.y + down * TOP}L${to.x - right * 26 + apart},${to.y - down * TOP}`;
+}
+
+/** An arrow that goes round the other states, along the vertical line at `lane`. */
+function around(from: Point, to: Point, lane: number): string {
+  const [out, down] = [Math.sign(lane), Math.sign(to.y - from.y)];
+  const [start, end, corner] = [from.y + 7, to.y - 7, lane - out * BEND];
+  return `M${from.x + out * SIDE},${start}H${corner}Q${lane},${start} ${lane},${start + down * BEND}V${end - down * BEND}Q${lane},${end} ${corner},${end}H${to.x + out * SIDE}`;
+}
+
+/** For an arrow that the layout left out, when it is the last transition. */
+export const detour = (from: Point, to: Point): string =>
+  from.x === to.x ? around(from, to, SIDE + 2 * BEND) : direct(from, to);
+
+export function draw(edges: Edge[]): Drawing {
+  const pairs = pairsOf(edges);
+  const names = new Set(edges.flatMap(({ from, to }) => [from, to]).filter((name) => name !== undefined));
+  const states = place(names, pairs);
+  const points = [...states.values()];
+  const rim = Math.max(...points.map(({ x }) => Math.abs(x))) + SIDE + 4;
+  let [left, right] = [-rim, rim];
+  const arrows = pairs.map((pair) => {
+    const [from, to] = [states.get(pair.from), states.get(pair.to)] as [Point, Point];
+    const skipsRow = points.some(({ y }) => (y - from.y) * (y - to.y) < 0);
+    if (!skipsRow || isNext(pair.from, pair.to)) return { ...pair, path: direct(from, to) };
+    const isLeft = from.x < 0 || to.x < 0;
+    if (isLeft) left -= LANE;
+    else right += LANE;
+    return { ...pair, path: around(from, to, isLeft ? left : right) };
+  });
+  const height = Math.max(...points.map(({ y }) => y)) + TOP;
+  return { viewBox: `${left - 2} -2 ${right - left + 4} ${height + 4}`, states, arrows };
 }
