@@ -61,7 +61,7 @@ export function Scrubber({ session }: Props): VNode {
         value={at}
         onInput={(event) => session.goTo(event.currentTarget.valueAsNumber)}
       />
-      {isPast && time !== undefined && <small>Looking back at {timeOfDay(time)}</small>}
+      <small>{time === undefined ? '' : timeOfDay(time)}</small>
       <Action name="Latest" shortcut="l" isOn={isPast} run={() => session.goTo(undefined)} />
     </div>
   );

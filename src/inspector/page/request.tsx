@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Session } from './session.ts';
 import { Fold, Text } from './text.tsx';
-import type { Row } from './timeline.ts';
+import { isReply, type Row } from './timeline.ts';
 
 const LATEST = 10;
 const Json = ({ value }: { value: unknown }): VNode => <Text kind="data" text={JSON.stringify(value, null, 2)} />;
@@ -11,7 +11,7 @@ const Json = ({ value }: { value: unknown }): VNode => <Text kind="data" text={J
 export function Request({ session: { timeline, about }, row }: { session: Session; row: Row }): VNode {
   const sent = row.entries.findLast((entry) => entry.type === 'request');
   // A late result changes the history, so it is read as it was when the reply came.
-  const reply = row.entries.find((entry) => entry.type === 'fact' && entry.fact.type === 'model.replied');
+  const reply = row.entries.find(isReply);
   const history = useMemo(() => reply && timeline.threadAt(reply.index), [timeline, reply]) ?? timeline.latest;
   const messages = history.messages.slice(0, row.position);
   const requests = timeline.items.slice(0, (sent?.index ?? -1) + 1).filter((item) => item.type === 'request');

@@ -8,7 +8,7 @@ import { count, duration, imagesOf, textOf, timeOfDay } from './format.ts';
 import { Request } from './request.tsx';
 import type { Session } from './session.ts';
 import { Fold, Images, Text } from './text.tsx';
-import { type Entry, factsIn, type Row } from './timeline.ts';
+import { type Entry, factsIn, isReply, type Row } from './timeline.ts';
 
 type Props = { session: Session; row: Row };
 
@@ -45,7 +45,7 @@ function Step({ session, row, entries }: Props & { entries: Entry[] }): VNode {
   const closed = messages.find((message) => message.role === 'assistant');
   const reply = closed ?? step?.reply;
   const request = entries.findLast((entry) => entry.type === 'request');
-  const replied = entries.find((entry) => entry.type === 'fact' && entry.fact.type === 'model.replied');
+  const replied = entries.find(isReply);
   // A retry starts its text again.
   const streamed = (type: 'text' | 'reasoning'): string =>
     entries.map((entry) => (entry.type === type && entry.index > (request?.index ?? -1) ? entry.text : '')).join('');
@@ -88,6 +88,8 @@ export function RowView({ session, row }: Props): VNode {
   const isCurrent = moment?.slot === row.slot;
   const end = session.timeline.endOf(session.cursor ?? 0);
   const entries = isCurrent ? row.entries.filter(({ index }) => index <= end) : row.entries;
+  // An ending that was resumed from is no longer the row's.
+  const lastTry = entries.findLastIndex((entry) => entry.type === 'request' || isReply(entry));
   return (
     <article id={`row-${row.slot}`} aria-current={isCurrent} class={moment && row.slot > moment.slot ? 'later' : ''}>
       {row.said ? (
@@ -95,7 +97,7 @@ export function RowView({ session, row }: Props): VNode {
       ) : (
         <Step session={session} row={row} entries={entries} />
       )}
-      {factsIn(entries)
+      {factsIn(entries.slice(lastTry + 1))
         .filter((fact) => fact.type === 'run.ended')
         .map((fact) => (
           <p key={fact} class="ending" data-status={fact.ending.status}>

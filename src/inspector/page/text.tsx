@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Image } from '../../../machines/messages.ts';
 import { count } from './format.ts';
 
@@ -32,9 +32,14 @@ export function Images({ images = [] }: { images?: Image[] }): VNode {
 /** Works out its content only while it is open. */
 export function Fold({ title, children }: { title: string; children: () => ComponentChildren }): VNode {
   const [isOpen, setOpen] = useState(false);
+  const summary = useRef<HTMLElement>(null);
+  // At its end the timeline grows upward, which would push the title out of view.
+  useLayoutEffect(() => {
+    if (isOpen) summary.current?.scrollIntoView({ block: 'nearest' });
+  }, [isOpen]);
   return (
     <details onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>{title}</summary>
+      <summary ref={summary}>{title}</summary>
       {isOpen && children()}
     </details>
   );

@@ -25,7 +25,7 @@ export function Threads({ session }: { session: Session }): VNode {
           aria-current={id === session.threadId}
           onClick={() => session.open(id)}
         >
-          <code>{id.replace(/^.*\//, '↳ ')}</code>
+          <code>{id.replace(/^.*\//, '…/')}</code>
           <small>
             <span data-status={status}>{status}</span> · {when(updatedAt)}
           </small>

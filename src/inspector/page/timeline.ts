@@ -16,6 +16,8 @@ export type Moment = { index: number; slot: number; state: string; from?: string
 /** A fact this near to a transition is part of it, and may be listed on either side of it. */
 const SAME_TRANSITION_MS = 50;
 
+export const isReply = (item: Item): boolean => item.type === 'fact' && item.fact.type === 'model.replied';
+
 export const factsIn = (items: readonly Item[]): Fact[] =>
   items.flatMap((item) => (item.type === 'fact' && isFact(item.fact) ? [item.fact] : []));
 
@@ -64,7 +66,11 @@ export class Timeline {
       this.#factRow = row ?? this.#factRow;
       const state = stateAfter(entry.fact, from, this.#hasReply);
       if (state && state !== from && at > this.#transitionAt + SAME_TRANSITION_MS) {
-        this.moments.push({ index, slot: this.#factRow?.slot ?? slot, state, from });
+        // An answer closes its step on the way to `finish`, without passing through `observe`.
+        const last = this.moments.at(-1);
+        const isAnswer = entry.fact.type === 'run.ended' && entry.fact.ending.status === 'done' && from === 'observe';
+        if (last && isAnswer) last.state = state;
+        else this.moments.push({ index, slot: this.#factRow?.slot ?? slot, state, from });
       }
       return;
     }
