@@ -64,14 +64,7 @@ export class Timeline {
       const row = this.#rowOfFact(entry.fact, entry);
       row?.entries.push(entry);
       this.#factRow = row ?? this.#factRow;
-      const state = stateAfter(entry.fact, from, this.#hasReply);
-      if (state && state !== from && at > this.#transitionAt + SAME_TRANSITION_MS) {
-        // An answer closes its step on the way to `finish`, without passing through `observe`.
-        const last = this.moments.at(-1);
-        const isAnswer = entry.fact.type === 'run.ended' && entry.fact.ending.status === 'done' && from === 'observe';
-        if (last && isAnswer) last.state = state;
-        else this.moments.push({ index, slot: this.#factRow?.slot ?? slot, state, from });
-      }
+      if (at > this.#transitionAt + SAME_TRANSITION_MS) this.#infer(entry.fact, index);
       return;
     }
     const entersThink = entry.type === 'transition' && entry.state === 'think' && from !== 'think';
@@ -82,6 +75,18 @@ export class Timeline {
     this.#transitionAt = at;
     if (entry.state === from) return;
     this.moments.push({ index, slot: row?.slot ?? slot, state: entry.state, from, edge: entry.edge });
+  }
+
+  #infer(fact: Fact, index: number): void {
+    const last = this.moments.at(-1);
+    // An answer closes its step on the way to `finish`, without passing through `observe`.
+    if (fact.type === 'run.ended' && fact.ending.status === 'done' && last?.state === 'observe') last.state = 'finish';
+    // A request leaves no fact of its own, so only its outcome shows that the model was asked.
+    const before = fact.type.startsWith('model.') ? 'think' : undefined;
+    for (const state of [before, stateAfter(fact, last?.state, this.#hasReply)]) {
+      const from = this.moments.at(-1)?.state;
+      if (state && state !== from) this.moments.push({ index, slot: this.#factRow?.slot ?? 0, state, from });
+    }
   }
 
   #rowOfFact(fact: Fact, entry: Entry): Row | undefined {
