@@ -12,7 +12,7 @@ export default defineConfig({
   },
   test: {
     include: ['test/**/*.test.{ts,tsx}'],
-    globalSetup: 'scripts/build-page.ts',
+    globalSetup: 'src/inspector/page/build.ts',
     // Many tests mostly wait for a process or a lease.
     maxWorkers: '150%',
     // Many tests start real processes, which a busy machine slows down.

@@ -3,8 +3,8 @@ import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build } from 'rolldown';
 
-const source = join(import.meta.dirname, '../src/inspector/page');
-const dist = join(import.meta.dirname, '../dist');
+const source = import.meta.dirname;
+const dist = join(import.meta.dirname, '../../../dist');
 const STYLES = ['frame.css', 'chart.css', 'timeline.css'];
 
 /** The licences of the libraries in a bundle, which must travel with each copy of it. */

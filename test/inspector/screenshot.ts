@@ -1,12 +1,12 @@
 // Takes the README's picture of the inspector: the support demo, waiting for a refund to be approved.
 import { join } from 'node:path';
-import { createAgent } from '../src/index.ts';
-import { openInspector } from '../src/inspector/index.ts';
-import { launchBrowser } from '../test/support/browser.ts';
-import { supportOptions } from '../tools/demo/support/agent.ts';
-import { emptyLedger } from '../tools/demo/support/checks.ts';
-import { DEMO_USER } from '../tools/demo/support/shop.ts';
-import buildPage from './build-page.ts';
+import { createAgent } from '../../src/index.ts';
+import { openInspector } from '../../src/inspector/index.ts';
+import buildPage from '../../src/inspector/page/build.ts';
+import { supportOptions } from '../../tools/demo/support/agent.ts';
+import { emptyLedger } from '../../tools/demo/support/checks.ts';
+import { DEMO_USER } from '../../tools/demo/support/shop.ts';
+import { launchBrowser } from '../support/browser.ts';
 
 await buildPage();
 const agent = createAgent(supportOptions(emptyLedger));
@@ -21,4 +21,4 @@ await page.getByRole('button', { name: 'refund', exact: true }).click();
 await page.getByRole('button', { name: 'refund', exact: true, pressed: true }).waitFor();
 await page.getByRole('button', { name: 'Approve', exact: true }).waitFor();
 await page.mouse.move(0, 0);
-await page.screenshot({ path: join(import.meta.dirname, '../docs/inspector.png') });
+await page.screenshot({ path: join(import.meta.dirname, '../../docs/inspector.png') });
