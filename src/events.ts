@@ -1,3 +1,4 @@
+import type { AnyActorRef } from 'xstate';
 import type { Fact } from '../machines/facts.ts';
 import type { CallResult, JsonObject, Usage } from '../machines/messages.ts';
 import type { Result } from '../machines/result.ts';
@@ -19,6 +20,19 @@ export type RunEvent<Output = unknown> =
   | { type: 'result'; ref: string; tool: string; args: JsonObject; result: CallResult }
   | { type: 'waiting'; pending: Pending[] }
   | { type: 'finish'; result: Result<Output> };
+
+const FOR_PARENT = ['text', 'error', 'call', 'result', 'waiting'] as const;
+type Renamed<Event> = Event extends { type: infer Type extends string }
+  ? Omit<Event, 'type'> & { type: `agent.${Type}`; from: string }
+  : never;
+
+/** What a parent machine hears from an agent that it invoked or spawned. `from` is that child's id. */
+export type ParentEvent = Renamed<Extract<RunEvent, { type: (typeof FOR_PARENT)[number] }>>;
+
+export function tellParent({ _parent: parent, id }: AnyActorRef, event: RunEvent): void {
+  if (parent?.getSnapshot().status !== 'active' || !(FOR_PARENT as readonly string[]).includes(event.type)) return;
+  parent.send({ ...event, type: `agent.${event.type}`, from: id });
+}
 
 export type Listeners<Output = unknown> = {
   /** Gets the reply's text as it streams. */

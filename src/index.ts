@@ -19,7 +19,7 @@ export type { Pending, RunError, StopReason } from '../machines/thread.ts';
 export { type Agent, createAgent, type RunOptions } from './agent.ts';
 export { type Breakpoint, Debugger, type Stop } from './debugger.ts';
 export { ToolError } from './errors.ts';
-export type { RunEvent } from './events.ts';
+export type { ParentEvent, RunEvent } from './events.ts';
 export { image } from './images.ts';
 export type { Limits } from './limits.ts';
 export type { AgentMachine, MachineInput } from './machine.ts';

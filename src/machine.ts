@@ -56,9 +56,14 @@ export function rebuiltContext({ context }: Setup, threadId: string, { owner }: 
 export function firstFacts(input: Pick<MachineInput, 'prompt' | 'messages' | 'owner'>, hasContext: boolean): Fact[] {
   const messages = readMessages(input.messages);
   const opened: Fact = { type: 'thread.opened', seed: { messages, owner: input.owner ?? null } };
-  if (input.prompt === undefined && messages.length > 0)
-    return [opened, { type: 'run.started', id: mintId(), hasContext }];
-  return [opened, ...prompted(NEW_THREAD, mintId(), readContent(input.prompt as Content), hasContext)];
+  const last = messages.at(-1);
+  if (input.prompt !== undefined || !last) {
+    return [opened, ...prompted(NEW_THREAD, mintId(), readContent(input.prompt as Content), hasContext)];
+  }
+  const started: Fact[] = [opened, { type: 'run.started', id: mintId(), hasContext }];
+  // Providers refuse, or merely continue, a history that ends in an answer.
+  const isAnswered = last.role === 'assistant' && last.calls.length === 0;
+  return isAnswered ? [...started, { type: 'note.added', text: 'Take over from here.' }] : started;
 }
 
 function bareRun(setup: Setup, input: MachineInput | undefined, threadId: string, earlier?: Run): Run {
@@ -112,7 +117,10 @@ function attend(setup: Setup, actor: AnyActorRef): () => void {
   }
   run.isAttended = true;
   if (run.isHeard) tellStates(run);
-  return () => void run.close();
+  return () => {
+    run.cancelIfLeft();
+    void run.close();
+  };
 }
 
 function withRun<Params>(

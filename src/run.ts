@@ -2,12 +2,13 @@ import type { AnyActorRef } from 'xstate';
 import type { Published } from '../machines/actions.ts';
 import { isRunning, isSettled } from '../machines/calls.ts';
 import type { Context, MachineEvent } from '../machines/events.ts';
-import type { Fact } from '../machines/facts.ts';
+import { apply, type Fact } from '../machines/facts.ts';
+import { ended } from '../machines/outcomes.ts';
 import { type Result, resultOf } from '../machines/result.ts';
 import { callByRef, callsOf, isUnrepeatable, type Thread } from '../machines/thread.ts';
 import { type Clock, realClock } from './clock.ts';
 import { messageOf, RunFailure, toRunError } from './errors.ts';
-import { eventOf, type Listeners, type RunEvent } from './events.ts';
+import { eventOf, type Listeners, type RunEvent, tellParent } from './events.ts';
 import { Journal, type JournalListener } from './journal.ts';
 import { keyChange } from './keys.ts';
 import type { Setup } from './options.ts';
@@ -54,6 +55,7 @@ export class Run implements JournalListener {
   yieldedAt = performance.now();
   #context: Promise<unknown> | undefined;
   #stopTicking: (() => void) | undefined;
+  #left: Context | undefined;
 
   constructor(setup: Setup, options: RunSetup) {
     this.setup = setup;
@@ -80,7 +82,7 @@ export class Run implements JournalListener {
   }
 
   get isHeard(): boolean {
-    return this.options.onEvent !== undefined || this.watches.length > 0;
+    return this.options.onEvent !== undefined || this.watches.length > 0 || this.actor._parent !== undefined;
   }
 
   /** What an effect must wait for before it starts, if anything. */
@@ -94,7 +96,7 @@ export class Run implements JournalListener {
   }
 
   get thread(): Context {
-    return this.actor.getSnapshot().context;
+    return this.#left ?? this.actor.getSnapshot().context;
   }
 
   send(event: MachineEvent): void {
@@ -114,6 +116,7 @@ export class Run implements JournalListener {
       if (event.type === 'text') this.options.onText?.(event.text);
       this.options.onEvent?.(event);
       for (const watch of this.watches) watch.onEvent?.(event);
+      if (!this.#left) tellParent(this.actor, event);
     } catch (error) {
       this.send({ type: 'run.broke', error: { code: 'listener', message: `A listener threw: ${messageOf(error)}` } });
     }
@@ -182,6 +185,16 @@ export class Run implements JournalListener {
     return failure ? failedResult(threadId, this.thread, failure) : resultOf(threadId, this.thread);
   }
 
+  /** A parent that leaves the agent's state means a cancel, but XState stops a child without a word to its chart. */
+  cancelIfLeft(): void {
+    const before = this.thread;
+    const parent = this.actor._parent?.getSnapshot();
+    if (!parent || parent.status === 'stopped' || before.ending || this.isRecovering) return;
+    const facts = ended(before, { status: 'stopped', reason: 'cancelled' }, [...this.unstarted]);
+    this.#left = apply(before, facts);
+    this.publish({ facts, before });
+  }
+
   /** Ends the run's work and stores what is left. It never rejects: `journal.failure` tells what went wrong. */
   close(): Promise<void> {
     this.closed ??= this.#close();
@@ -190,7 +203,7 @@ export class Run implements JournalListener {
 
   async #close(): Promise<void> {
     const { thread, journal } = this;
-    const isWaiting = this.actor.getSnapshot().hasTag('waiting');
+    const isWaiting = !thread.ending && this.actor.getSnapshot().hasTag('waiting');
     this.stopTicking();
     this.#dropCalls();
     await journal.close(thread.ending?.status ?? (isWaiting ? 'waiting' : 'running'));
