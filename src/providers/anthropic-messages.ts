@@ -2,7 +2,7 @@ import type { Content } from '../../machines/messages.ts';
 import { anthropicReader } from './anthropic-reader.ts';
 import { weave } from './layout.ts';
 import type { ToolChoice } from './options.ts';
-import { isBlank, type Protocol, type Target, type Turn, type Wire, type WireCall } from './protocol.ts';
+import { inlineImage, isBlank, type Protocol, type Target, type Turn, type Wire, type WireCall } from './protocol.ts';
 
 const OUTPUT_TOKENS = 16_384;
 const CACHED = { type: 'ephemeral' };
@@ -46,9 +46,9 @@ function blocks(content: Content): object[] {
   const parts = typeof content === 'string' ? [{ type: 'text' as const, text: content }] : content;
   return parts.flatMap((part): object[] => {
     if (part.type === 'text') return isBlank(part.text) ? [] : [part];
-    const [prefix, type] = /^data:([^;,]+)[^,]*;base64,/.exec(part.url) ?? [];
-    const source = prefix
-      ? { type: 'base64', media_type: type, data: part.url.slice(prefix.length) }
+    const inline = inlineImage(part.url);
+    const source = inline
+      ? { type: 'base64', media_type: inline.mediaType, data: inline.data }
       : { type: 'url', url: part.url };
     return [{ type: 'image', source }];
   });

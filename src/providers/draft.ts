@@ -94,6 +94,11 @@ export class Draft {
     }
   }
 
+  toReply(stop: Reply['stop'], opaque: Reply['opaque']): Reply {
+    const calls = this.calls.map((call) => this.toCall(call));
+    return { text: this.text, reasoning: this.reasoning || undefined, calls, stop, usage: this.usage, opaque };
+  }
+
   toCall({ id, name, args }: DraftCall): ReplyCall {
     return { id, name: this.names.get(name) ?? name, args };
   }

@@ -6,6 +6,7 @@ import { isNode, nodePost, type Post, type Route } from './node-post.ts';
 import type { ModelOptions } from './options.ts';
 import type { Protocol, Target, Wire } from './protocol.ts';
 import { type Body, readReply } from './read-reply.ts';
+import { redacted, secretsAmong } from './redact.ts';
 import { bodyEncoder } from './request-body.ts';
 
 /** What is used of an SDK's client, so that any version or subclass of it fits. */
@@ -28,7 +29,6 @@ type Parts = {
 
 /** The longest that a timer can wait. Timeouts and retries belong to the chart. */
 const NEVER_MS = 2 ** 31 - 1;
-const MESSAGE_CHARS = 2000;
 
 /** Joins a protocol to an SDK's client. Keys stay in this closure. */
 export function hostedModel({ provider, id, options, endpoint, connect, ...parts }: Parts): Model {
@@ -79,42 +79,23 @@ export function hostedModel({ provider, id, options, endpoint, connect, ...parts
       // Even empty state marks odd ids as the server's own, so that they go back unchanged.
       const data =
         state ?? (draft.calls.some((call) => call.id && !protocol.ids.pattern.test(call.id)) ? {} : undefined);
-      return {
-        text: draft.text,
-        reasoning: draft.reasoning || undefined,
-        calls: draft.calls.map((call) => draft.toCall(call)),
-        stop,
-        usage: draft.usage,
-        opaque: data === undefined ? undefined : { from: origin, data },
-      };
+      return draft.toReply(stop, data === undefined ? undefined : { from: origin, data });
     } catch (error) {
       const unreadable = () => new ModelError('badReply', `The reply could not be read: ${causeOf(error)}.`);
       return fail(error instanceof ModelError ? error : unreadable(), hooks, draft.usage);
     }
   }
 
-  /** Throws a new error, since the stack of the old one repeats its message, and a server may echo a key. */
   function fail(error: unknown, { signal }: ReplyHooks, usage?: Reply['usage']): never {
     signal.throwIfAborted();
     if (!(error instanceof ModelError)) throw error;
-    const redacted = secrets().reduce((text, secret) => text.replaceAll(secret, '[redacted]'), error.message);
-    const message = redacted.length > MESSAGE_CHARS ? `${redacted.slice(0, MESSAGE_CHARS)}…` : redacted;
-    throw new ModelError(error.code, message, { retryable: error.retryable, retryAfterMs: error.retryAfterMs, usage });
+    throw redacted(error, secrets(), usage);
   }
 
-  function secrets(): string[] {
+  function secrets(): unknown[] {
     const named = [...Object.entries({ ...endpoint.headers, ...options.headers }), ...url.searchParams];
-    const values = named.filter(([name]) => /auth|key|token|secret/i.test(name)).map(([, value]) => value);
-    return [
-      endpoint.apiKey,
-      endpoint.variable('AUTH_TOKEN'),
-      client?.apiKey,
-      client?.authToken,
-      url.password,
-      ...values,
-    ]
-      .flatMap((value) => (typeof value === 'string' ? [value, ...value.split(/\s+/)] : []))
-      .filter((secret) => secret.length >= 7);
+    const keys = [endpoint.apiKey, endpoint.variable('AUTH_TOKEN'), client?.apiKey, client?.authToken, url.password];
+    return [...keys, ...secretsAmong(named)];
   }
 
   return { provider, id, prices: options.prices, reply };

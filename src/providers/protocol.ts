@@ -55,3 +55,9 @@ export const listOf = (value: unknown): Wire[] => (Array.isArray(value) ? value 
 export function labelled({ status, text }: CallResult): string {
   return status === 'ok' || /^error\b/i.test(text) ? text : `Error: ${text}`;
 }
+
+/** The type and the base64 bytes in a `data:` URL. */
+export function inlineImage(url: string): { mediaType: string; data: string } | undefined {
+  const [prefix, mediaType = ''] = /^data:([^;,]+)[^,]*;base64,/.exec(url) ?? [];
+  return prefix ? { mediaType, data: url.slice(prefix.length) } : undefined;
+}

@@ -1,9 +1,10 @@
-import type { AssistantMessage, Message } from '../../machines/messages.ts';
+import type { Message } from '../../machines/messages.ts';
 import type { ModelRequest, ToolSpec } from '../model.ts';
 import type { ToolChoice } from './options.ts';
-import { listOf, type Protocol, type Target, type Turn } from './protocol.ts';
+import { listOf, type Protocol, type Target } from './protocol.ts';
 import { type ToolNames, toolNames } from './tool-names.ts';
 import { offeredSchema } from './tool-schema.ts';
+import { chooseTool, toTurn } from './turns.ts';
 
 const encoder = new TextEncoder();
 const CLOSING = encoder.encode(']}');
@@ -52,19 +53,6 @@ export function bodyEncoder(
     return { instructions, choice, bytes, hasOpening: Boolean(opening) };
   }
 
-  function toTurn({ text, calls, opaque }: AssistantMessage, names: ToolNames, used: Set<string>): Turn {
-    const state = opaque?.from === origin ? opaque.data : undefined;
-    const { pattern, unique } = protocol.ids;
-    const wireCalls = calls.map(({ id, name, args, result }) => {
-      // A server takes back the ids that it gave, whatever they look like.
-      const fits = (state !== undefined || pattern.test(id)) && !(unique && used.has(id));
-      const wireId = fits ? id : freshId(used, (taken) => calls.some((call) => call.id === taken));
-      if (unique || !fits) used.add(wireId);
-      return { id: wireId, name: names.toWire(name), args, result };
-    });
-    return { text, calls: wireCalls, state };
-  }
-
   function encodeHistory({ names, transcripts }: Encoded, messages: readonly Message[]): Transcript {
     const known = messages.findLast((message) => transcripts.has(message));
     let transcript = known && transcripts.get(known);
@@ -76,7 +64,7 @@ export function bodyEncoder(
       const items =
         message.role === 'user'
           ? protocol.user(message, before?.role === 'assistant' && before.calls.length > 0)
-          : protocol.assistant(toTurn(message, names, transcript.ids));
+          : protocol.assistant(toTurn(message, { origin, names, ids: protocol.ids }, transcript.ids));
       if (items.length > 0) append(transcript, `,${toJson(items).slice(1, -1)}`);
       transcript.messages.push(message);
     }
@@ -95,23 +83,6 @@ export function bodyEncoder(
     const history = bytes.subarray(encoded.head.hasOpening ? 0 : 1, size);
     return { chunks: [encoded.head.bytes, history, CLOSING], names: encoded.names };
   };
-}
-
-function chooseTool({ tools, messages, toolChoice }: ModelRequest, setting?: ToolChoice): ToolChoice | undefined {
-  if (tools.length === 0) return undefined;
-  const choice = toolChoice ?? setting;
-  if (choice === undefined || choice === 'none' || choice === 'auto') return choice;
-  // A model that had to call a tool in every reply could never answer.
-  const last = messages.findLast((message) => (message.role === 'user' ? !message.note : message.calls.length > 0));
-  return last?.role === 'assistant' ? 'auto' : choice;
-}
-
-/** Nine letters and digits, which is the strictest rule of any server. */
-function freshId(used: ReadonlySet<string>, isTaken: (id: string) => boolean): string {
-  for (let n = used.size; ; n++) {
-    const id = `call${n.toString(36).padStart(5, '0')}`;
-    if (!used.has(id) && !isTaken(id)) return id;
-  }
 }
 
 function startsWith(messages: readonly Message[], start: readonly Message[]): boolean {
