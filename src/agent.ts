@@ -63,7 +63,8 @@ async function run(
 
 /** Makes an agent. A wrong option is refused here, at once. */
 export function createAgent<Context = unknown, const Output extends Schema | undefined = undefined>(
-  options: AgentOptions<Context, Output>,
+  // TypeScript infers all type arguments or none. This impossible schema puts the cure into its error.
+  options: AgentOptions<Context, Output | { 'Write createAgent<Context, typeof output>': never }>,
 ): Agent<Context, Output extends Schema ? Infer<Output> : undefined> {
   const setup = setUp(options as AgentOptions);
   const engine: Engine = { ...setup, machine: machineOf(setup), contexts: new Map() };

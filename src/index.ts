@@ -28,6 +28,7 @@ export { type Model, ModelError, type ModelRequest, type Prices, type Reply, typ
 export type { AgentOptions } from './options.ts';
 export type { PastCall, Permission, Policy, PolicyInput } from './policy.ts';
 export { atMost, enforce, type Match, never, neverAfter, onlyAfter, onlyWithApproval, type Rule } from './rules.ts';
+export type { Infer, JsonSchema, Schema } from './schema.ts';
 export type { Append, Entry, KeyRecord, Store, ThreadFilter, ThreadInfo } from './store.ts';
 export type { AgentThread, ThreadOptions } from './thread.ts';
 export {
@@ -39,5 +40,5 @@ export {
   type ThreadState,
   type ThreadSummary,
 } from './thread-state.ts';
-export { type AnyTool, type Tool, type ToolCall, tool } from './tool.ts';
+export { type AnyTool, type Question, type Tool, type ToolCall, tool } from './tool.ts';
 export type { Watch, Watcher } from './watch.ts';

@@ -12,14 +12,21 @@ type FromProperties<P, Keys> = { -readonly [K in keyof P as K extends Keys ? K :
   -readonly [K in keyof P as K extends Keys ? never : K]?: FromJsonSchema<P[K]>;
 };
 type Primitives = { string: string; number: number; integer: number; boolean: boolean; null: null; object: JsonObject };
-type FromJsonSchema<S> = S extends { enum: readonly (infer Value)[] }
-  ? Value
-  : S extends { properties: infer P }
+type FromType<Name, S> = Name extends 'array'
+  ? (S extends { items: infer Item } ? FromJsonSchema<Item> : Json)[]
+  : [Name, S] extends ['object', { properties: infer P }]
     ? { [K in keyof FromProperties<P, Required<S>>]: FromProperties<P, Required<S>>[K] }
-    : S extends { type: 'array'; items: infer Item }
-      ? FromJsonSchema<Item>[]
-      : S extends { type: infer Name extends keyof Primitives }
-        ? Primitives[Name]
+    : Name extends keyof Primitives
+      ? Primitives[Name]
+      : Json;
+type FromJsonSchema<S> = S extends { enum: readonly (infer Value)[] } | { const: infer Value }
+  ? Value
+  : S extends { type: infer Name }
+    ? FromType<Name extends readonly (infer Each)[] ? Each : Name, S>
+    : S extends { properties: object }
+      ? FromType<'object', S>
+      : S extends { anyOf: readonly (infer Choice)[] } | { oneOf: readonly (infer Choice)[] }
+        ? FromJsonSchema<Choice>
         : Json;
 
 /** The type of the values that a schema lets through. */

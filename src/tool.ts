@@ -26,7 +26,8 @@ export type ToolCall<Context = unknown> = {
   answer: (Answer & { state: Json }) | undefined;
 };
 
-export type Tool<Args = JsonObject, Context = unknown> = {
+/** What a model can call. The `in` marks keep the error short when a tool needs another context than its agent's. */
+export interface Tool<in Args = JsonObject, in Context = unknown> {
   description: string;
   input: Schema;
   /** The JSON Schema to show the model, for a Standard Schema that cannot describe itself. */
@@ -48,14 +49,18 @@ export type Tool<Args = JsonObject, Context = unknown> = {
   run: (args: Args, call: ToolCall<Context>) => unknown;
   /** Looks for the result of a call whose outcome is unknown, and gives `undefined` if there is none. */
   reconcile?: (args: Args, call: Pick<ToolCall<Context>, 'key' | 'signal' | 'context'>) => unknown;
-};
+}
+
+interface ToolOptions<Input extends Schema, Context> extends Tool<Infer<Input>, Context> {
+  input: Input;
+}
 
 /** A tool with any arguments. */
 export type AnyTool<Context = unknown> = Tool<never, Context>;
 
 /** Defines a tool, with the types of its arguments taken from `input`. */
 export function tool<const Input extends Schema, Context = unknown>(
-  definition: Omit<Tool<Infer<Input>, Context>, 'input'> & { input: Input },
+  definition: ToolOptions<Input, Context>,
 ): Tool<Infer<Input>, Context> {
   return definition;
 }
