@@ -129,9 +129,12 @@ export function useAgentCases(open) {
     await run(() => lab.chat.send(' '));
     await reaches({ status: 'idle', error: { message: expect.stringContaining('not blank') } });
     await run(() => lab.chat.send('Hi'));
+    await say(0, 'Hello');
     await reaches({ status: 'running', error: undefined });
     await show({ threadId: 't', owner: 'bob' });
-    await say(0, 'Secret');
+    await run(() => lab.agents.inMemory.thread('t').cancel());
+    await run(() => void lab.agents.inMemory.thread('t').send('Secret'));
+    await say(1, 'Secret');
     await run(() => lab.chat.send('Let me in'));
     await reaches({ status: 'idle', messages: [], text: '', error: { code: 'forbidden' } });
   });
