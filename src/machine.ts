@@ -15,7 +15,7 @@ import { readContent, readMessages } from './input.ts';
 import type { Setup } from './options.ts';
 import { Run, runs } from './run.ts';
 
-export type MachineInput<Context = unknown> = Listeners & {
+export type MachineInput<Context = unknown, Output = unknown> = Listeners<Output> & {
   prompt?: Content;
   /** An earlier history to go on from. */
   messages?: readonly Message[];
@@ -45,7 +45,7 @@ export type AgentMachine<Context = unknown, Output = undefined> =
     infer K,
     infer L
   >
-    ? StateMachine<A, B, C, D, E, F, G, H, I, MachineInput<Context>, Result<Output>, J, K, L>
+    ? StateMachine<A, B, C, D, E, F, G, H, I, MachineInput<Context, Output>, Result<Output>, J, K, L>
     : never;
 
 export function rebuiltContext({ context }: Setup, threadId: string, { owner }: Thread): unknown {
