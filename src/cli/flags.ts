@@ -12,6 +12,7 @@ export type CheckFlags = { agent: string; json?: boolean; inspect?: boolean } & 
   Record<'calls' | 'perStep' | 'crashes' | 'timeout' | 'maxStates', number>
 >;
 
+export type ServeFlags = AgentFlags & { owner?: string; port?: number };
 export type PageFlags = { port?: number; export?: string };
 export type InspectFlags = AgentFlags &
   ThreadFlags &
@@ -102,6 +103,14 @@ export function addCheckFlags(command: Command): Command {
 function port(text: string): number {
   if (/^\d+$/.test(text) && Number(text) < 2 ** 16) return Number(text);
   throw new InvalidArgumentError('Give a port from 1 to 65535, or 0 for any free one.');
+}
+
+/** Adds the flags of `serve`. */
+export function addServeFlags(command: Command): Command {
+  command
+    .option('--port <n>', 'the port on this machine (default: any free one)', port)
+    .option('--owner <id>', 'whose threads to serve (default: your user name)');
+  return addAgentFlags(command);
 }
 
 /** Adds the flags of `inspect`. */

@@ -6,6 +6,7 @@ import {
   addCheckFlags,
   addInspectFlags,
   addOutputFlags,
+  addServeFlags,
   addSettingFlags,
   addStoreFlag,
   addThreadFlags,
@@ -44,6 +45,8 @@ export function createProgram(onExit: (code: number) => void): Command {
   addInspectFlags(
     add('inspect [demo]', 'watch and step through runs in a browser', () => import('./commands/inspect.ts')),
   );
+
+  addServeFlags(add('serve', 'serve threads over HTTP, to this machine', () => import('./commands/serve.ts')));
 
   addThreadCommands(add);
 

@@ -1,4 +1,5 @@
 import type { Call, Message } from '../../machines/messages.ts';
+import type { Pending } from '../../machines/thread.ts';
 import type { ChatState } from './chat.ts';
 
 /** A server with nothing to say sends a comment this often, so that silence means a lost connection. */
@@ -16,5 +17,5 @@ export type Update = {
   /** Goes on the end of the streaming reply. */
   delta?: string;
   state?: string;
-  standing?: Pick<ChatState, 'status' | 'pending' | 'reason' | 'error'>;
+  standing?: Pick<ChatState, 'status' | 'reason' | 'error'> & { pending: Pending[] };
 };

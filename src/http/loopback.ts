@@ -6,7 +6,8 @@ import { getRequestListener } from '@hono/node-server';
 
 export type Handler = (request: Request) => Response | Promise<Response>;
 
-export type Loopback = { origin: string; close(): Promise<void> };
+/** `close` gives responses `graceMs` to reach their clients. */
+export type Loopback = { origin: string; close(graceMs?: number): Promise<void> };
 
 export const mintToken = (): string => randomBytes(24).toString('base64url');
 
@@ -33,10 +34,11 @@ export async function serveOnLoopback(handler: Handler, port = 0): Promise<Loopb
   });
   return {
     origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    async close() {
+    async close(graceMs = 0) {
       const closed = new Promise((resolve) => server.close(resolve));
-      server.closeAllConnections();
+      const timer = setTimeout(() => server.closeAllConnections(), graceMs);
       await closed;
+      clearTimeout(timer);
     },
   };
 }

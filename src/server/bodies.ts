@@ -1,5 +1,6 @@
 // What a client may send, checked once.
 import { z } from 'zod';
+import { readArguments } from '../arguments.ts';
 import { readContent, readName } from '../input.ts';
 import { Refusal } from './refusal.ts';
 
@@ -30,7 +31,12 @@ const Decision = z.discriminatedUnion('type', [
 ]);
 export type Decision = z.infer<typeof Decision>;
 
-export const readDecision = (body: unknown): Decision => checked(() => Decision.parse(body));
+export function readDecision(body: unknown): Decision {
+  const decision = checked(() => Decision.parse(body));
+  const problem = decision.type === 'approve' && decision.args && readArguments(decision.args).problem;
+  if (problem) throw new Refusal('invalid', problem);
+  return decision;
+}
 
 const Mail = z.object({ id: z.string(), content: z.unknown() });
 

@@ -44,6 +44,10 @@ export class LiveRuns {
         if (this.of(threadId) !== run) this.all.set(threadId, [run, ...others()]);
         this.#listener.onStored(threadId);
       },
+      // These can come from a guest, whose writes `onStored` does not hear.
+      onFact: ({ type }) => {
+        if (type === 'message.received' || type === 'call.settled') this.#listener.onStored(threadId);
+      },
       onEvent: (event) => {
         if (event.type === 'text' && run.draft) run.draft.text += event.text;
         else if (event.type === 'state') run.state = event.state;

@@ -1,5 +1,5 @@
 import { sameJson } from '../../machines/equal.ts';
-import type { Json, Message } from '../../machines/messages.ts';
+import type { Message } from '../../machines/messages.ts';
 import type { Edit, Update } from '../client/protocol.ts';
 import type { Teller } from './event-stream.ts';
 import type { Draft } from './live-runs.ts';
@@ -22,7 +22,7 @@ export function tellUpdates(): Teller {
       const { length } = view.messages;
       const edits = view.messages.flatMap((message, at) => editsOf(at, told.view?.messages[at], message));
       if (edits.length > 0 || length !== told.view?.messages.length) update.history = { length, edits };
-      if (!sameJson(view.standing as Json, told.view?.standing as Json)) update.standing = view.standing;
+      if (!sameJson(view.standing, told.view?.standing)) update.standing = view.standing;
     }
     if (state !== told.state) update.state = state;
     if (!told.view || (draft !== told.draft && told.length > 0)) update.text = text;
