@@ -7,25 +7,19 @@ import { createHandler } from '../../src/server/index.ts';
 import { sqlite } from '../../src/stores/sqlite.ts';
 import { scriptedModel } from '../../src/testing/index.ts';
 
-const { file, words, gapMs, padding } = JSON.parse(process.argv[2]);
+const { file, threads = 1, words, gapMs, padding } = JSON.parse(process.argv[2]);
 const store = file ? sqlite(file) : memory();
-let [streaming, mostStreaming, renewMs] = [0, 0, 0];
-
-const { renew } = store;
-store.renew = (...args) => {
-  const start = performance.now();
-  const renewed = renew.apply(store, args);
-  renewMs += performance.now() - start;
-  return renewed;
-};
+let [streaming, mostStreaming] = [0, 0];
 
 async function reply({ messages }, { onText }) {
   if (messages.length === 1) return { text: '', calls: [{ name: 'look', args: {} }] };
   mostStreaming = Math.max(mostStreaming, ++streaming);
   let text = '';
-  for (let at = 0; at < words; at++) {
+  // It goes on until every thread is streaming.
+  for (let at = 0, isLast = false; !isLast; at++) {
     await sleep(gapMs);
-    const word = `${messages[0].content}:${at}:${Date.now()}:${'x'.repeat(padding)} `;
+    isLast = at + 1 >= words && (mostStreaming === threads || at > 10 * words);
+    const word = `${messages[0].content}:${at}:${Date.now()}:${isLast ? 'end' : 'x'.repeat(padding)} `;
     text += word;
     onText(word);
   }
@@ -36,6 +30,13 @@ async function reply({ messages }, { onText }) {
 const look = tool({ description: 'Look.', input: { type: 'object' }, effect: 'read', run: () => 'Seen.' });
 const agent = createAgent({ model: { ...scriptedModel([]), reply }, tools: { look }, store });
 const handler = createHandler(agent, { authenticate: ({ headers }) => ({ owner: headers.get('x-user') }) });
+const handled = [];
+async function timed(request) {
+  const start = performance.now();
+  const response = await handler(request);
+  if (request.method === 'POST') handled.push(performance.now() - start);
+  return response;
+}
 const delay = monitorEventLoopDelay();
 delay.enable();
 
@@ -44,7 +45,7 @@ process.on('message', () => {
   const { rss, heapUsed, external } = process.memoryUsage();
   const { user, system } = process.cpuUsage();
   const [cpuMs, stallMs] = [(user + system) / 1000, delay.max / 1e6];
-  process.send({ rss, held: heapUsed + external, cpuMs, stallMs, renewMs, mostStreaming });
+  process.send({ rss, held: heapUsed + external, cpuMs, stallMs, mostStreaming, handled });
 });
 process.on('disconnect', () => process.exit());
-process.send(await serveOnLoopback(handler).then(({ origin }) => origin));
+process.send(await serveOnLoopback(timed).then(({ origin }) => origin));

@@ -22,7 +22,7 @@ async function start(settings) {
 const isOwn = (id, text) => text.split(' ').every((word, at) => word === '' || word.startsWith(`${id}:${at}:`));
 
 /** One user, who checks each word as it arrives. */
-function follow(url, id, words, lags) {
+function follow(url, id, lags) {
   const chat = connect({ url, threadId: id, headers: { 'x-user': id } });
   const [ready, ended] = [Promise.withResolvers(), Promise.withResolvers()];
   let [seen, count, isSound] = ['', 0, true];
@@ -36,7 +36,7 @@ function follow(url, id, words, lags) {
     seen = text || seen;
     if (status === 'running' && !error) return;
     const answer = messages.at(-1)?.text ?? '';
-    const isWhole = answer.startsWith(seen) && isOwn(id, answer) && answer.split(' ').length === words + 1;
+    const isWhole = answer.startsWith(seen) && isOwn(id, answer) && answer.endsWith(':end ');
     ready.resolve();
     ended.resolve(isSound && isWhole && status === 'done' && messages.length === 3);
     stop();
@@ -44,14 +44,14 @@ function follow(url, id, words, lags) {
   return { id, chat, ready: ready.promise, ended: ended.promise };
 }
 
-/** Each thread calls a tool, and then streams 10 words a second for 8 s. They begin within 2 s. */
+/** Each thread calls a tool, and then streams 10 words a second for 8 s or more. They begin within 2 s. */
 async function streaming(threads, file) {
   const [words, lags, sends] = [80, [], []];
-  using server = await start({ file, words, gapMs: 100, padding: 0 });
+  using server = await start({ file, threads, words, gapMs: 100, padding: 0 });
   const idle = await server.measure();
   const users = [];
   for (let at = 0; at < threads; at++) {
-    users.push(follow(server.url, `t${at}`, words, lags));
+    users.push(follow(server.url, `t${at}`, lags));
     if (at % 100 === 99) await users[at].ready;
   }
   await Promise.all(users.map(({ ready }) => ready));
@@ -64,19 +64,19 @@ async function streaming(threads, file) {
   await Promise.all(sent);
   const busy = await server.measure();
   const faults = (await Promise.all(users.map(({ ended }) => ended))).filter((isRight) => !isRight).length;
-  const { cpuMs, renewMs, stallMs, mostStreaming } = await server.measure();
-  if (faults > 0) process.exitCode = 1;
+  const { cpuMs, stallMs, mostStreaming, handled } = await server.measure();
+  if (faults > 0 || mostStreaming < threads) process.exitCode = 1;
   return {
     threads,
     store: file ? 'sqlite' : 'memory',
     'at once': mostStreaming,
     faults,
     'send p50/p99 ms': spread(sends),
+    'in handler': spread(handled),
     'word p50/p99 ms': spread(lags),
     'RSS MB': `${megabytes(idle.rss)} > ${megabytes(busy.rss)}`,
     'KB a thread': Math.round((busy.held - idle.held) / threads / 1000),
     'CPU ms': Math.round(cpuMs - idle.cpuMs),
-    'renew ms': Math.round(renewMs),
     'stall ms': Math.round(stallMs),
   };
 }
@@ -91,7 +91,7 @@ async function stalled(clients, words) {
     });
   const idle = await server.measure();
   const responses = await Promise.all(Array.from({ length: clients }, open));
-  const { chat, ready, ended } = follow(server.url, 't', words, []);
+  const { chat, ready, ended } = follow(server.url, 't', []);
   await ready;
   await chat.send('t');
   if (!(await ended)) process.exitCode = 1;
