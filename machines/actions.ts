@@ -136,6 +136,7 @@ export const actions = {
     const call = reportedCall(moment);
     return call ? settled(call, moment.event.result) : [];
   }),
+  chargeCall: record<'call.charged'>(({ event }) => [event]),
   deferCall: record<'call.deferred'>((moment) => {
     const call = reportedCall(moment);
     if (!call) return [];

@@ -144,6 +144,7 @@ export const chart = setup({
     'user.cancelled': { target: '.finish', actions: stop('cancelled') },
     'call.settled': [{ guard: 'canRetryCall', actions: 'retryCall' }, { actions: 'settleCall' }],
     'call.deferred': { actions: 'deferCall' },
+    'call.charged': { actions: 'chargeCall' },
     'clock.ticked': [{ guard: 'outOfTime', target: '.finish', actions: stop('timeout') }, { actions: 'countTime' }],
     'journal.grew': { actions: 'absorb' },
     'run.broke': { target: '.finish', actions: 'fail' },

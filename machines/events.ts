@@ -29,6 +29,7 @@ export type EffectEvent =
   | ({ type: 'reply.checked'; verdicts: Record<string, Verdict> } & OutputCheck)
   | { type: 'call.settled'; ref: string; attempt: number; result: CallResult }
   | { type: 'call.deferred'; ref: string; attempt: number; verdict: Verdict; keyHolder?: string }
+  | { type: 'call.charged'; ref: string; total: Usage }
   | { type: 'doubt.searched'; ref: string; result?: CallResult }
   | { type: 'approval.expired'; id: string }
   | { type: 'step.saved' }

@@ -8,6 +8,7 @@ import {
   type Ending,
   NEW_THREAD,
   type NewCall,
+  NO_USAGE,
   type OpenCall,
   type ReplyText,
   type RunError,
@@ -37,6 +38,7 @@ export type Fact =
   | { type: 'call.started'; ref: string; attempt: number }
   | { type: 'call.reopened'; ref: string; failed?: true; by?: string }
   | { type: 'call.settled'; ref: string; result: CallResult; attempt?: number; by?: string }
+  | { type: 'call.charged'; ref: string; total: Usage }
   | { type: 'doubt.raised'; doubt: Doubt }
   | { type: 'step.closed'; rejected?: true };
 
@@ -70,6 +72,16 @@ function charge({ run, spent }: Thread, used: Usage): Pick<Thread, 'run' | 'spen
   };
   const tokens = spent.tokens + used.inputTokens + used.outputTokens;
   return { run: { ...run, usage }, spent: { ...spent, tokens, cost: spent.cost + used.cost } };
+}
+
+/** A call reports its running total, so that a report that is repeated after a crash counts once. */
+function chargeCall(thread: Thread, { ref, total }: FactOf<'call.charged'>): Change {
+  const before = callByRef(thread, ref)?.charged ?? NO_USAGE;
+  const more = Object.entries(before).map(([name, count]) => [name, total[name as keyof Usage] - count]);
+  return {
+    ...charge(thread, Object.fromEntries(more)),
+    ...changeCall(thread, ref, (call) => ({ ...call, charged: total })),
+  };
 }
 
 function readInbox({ inbox, messages }: Thread, { ids }: FactOf<'inbox.read'>, grow: Grow): Change {
@@ -164,7 +176,7 @@ const CHANGES: { [Type in Fact['type']]: (thread: Thread, fact: FactOf<Type>, gr
   },
   'call.streamed': (thread, { call }) => ({ step: { reply: null, calls: [...callsOf(thread), open(call)] } }),
   'call.checked': (thread, { ref, verdict }) =>
-    changeCall(thread, ref, (call) => ({
+    changeCall(thread, ref, ({ version: _, ...call }) => ({
       ...call,
       ...verdict,
       status: verdict.result ? 'settled' : verdict.request ? 'asking' : 'ready',
@@ -181,6 +193,7 @@ const CHANGES: { [Type in Fact['type']]: (thread: Thread, fact: FactOf<Type>, gr
     doubts: thread.doubts.filter((doubt) => doubt.ref !== ref || doubt.found),
   }),
   'call.settled': settle,
+  'call.charged': chargeCall,
   'doubt.raised': raiseDoubt,
   'step.closed': closeStep,
 };

@@ -33,11 +33,15 @@ export function settled(call: OpenCall, result: CallResult, halts = false): Fact
   return [fact, { type: 'doubt.raised', doubt: halts ? { ...doubtOf(call), halts } : doubtOf(call) }];
 }
 
+/** It was entered, and waits to be entered again. Only that could tell what it has done so far. */
+const isHalfDone = (call: OpenCall): boolean => call.resumable === true && call.attempt > 0;
+
 /** Closes the open step now, with a result for every call. */
 export function abandoned(thread: Thread, why: string, unstarted: string[] = []): Fact[] {
   if (!thread.step) return [];
   const facts = callsOf(thread).flatMap((call): Fact[] => {
     if (isSettled(call)) return [];
+    if (isHalfDone(call)) return settled(call, INTERRUPTED);
     if (call.status !== 'running' || unstarted.includes(call.ref)) return [skip(call, why)];
     if (isUnrepeatable(call)) return settled(call, INTERRUPTED);
     return settled(call, { status: 'error', text: `Interrupted: ${why}.` });
@@ -58,7 +62,7 @@ export const NEW_MESSAGE = 'the user sent a new message first';
 
 /** A new message withdraws the approvals that have not been used. */
 export function withdrawn(thread: Thread): Fact[] {
-  const unused = callsOf(thread).filter((call) => call.status === 'ready' && call.approval);
+  const unused = callsOf(thread).filter((call) => call.status === 'ready' && call.approval && !isHalfDone(call));
   return unused.map((call) => skip(call, NEW_MESSAGE));
 }
 
@@ -67,7 +71,7 @@ export function recovered(thread: Thread, vouched = true): Fact[] {
   if (thread.step && !thread.step.reply) return [{ type: 'step.closed' }];
   return callsOf(thread).flatMap((call): Fact[] => {
     const mayHaveRun = call.status === 'running' || (!vouched && !isSettled(call));
-    if (mayHaveRun && isUnrepeatable(call)) return settled(call, INTERRUPTED, true);
+    if (mayHaveRun && isUnrepeatable(call) && !(vouched && call.resumable)) return settled(call, INTERRUPTED, true);
     return call.status === 'running' ? [{ type: 'call.reopened', ref: call.ref }] : [];
   });
 }

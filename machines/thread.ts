@@ -8,6 +8,9 @@ export type Traits = {
   effect: Effect;
   parallel?: true;
   polls?: true;
+  /** A crash leaves no doubt about it, as long as it is entered again. */
+  resumable?: true;
+  version?: string;
   retries?: number;
   /** The business key. */
   key?: string;
@@ -47,6 +50,8 @@ export type OpenCall = NewCall &
     failures: number;
     approval?: Approval;
     answer?: Answer & { state: Json };
+    /** What the tool has said that it used. */
+    charged?: Usage;
   };
 
 export type ReplyText = { text: string; reasoning?: string; opaque?: Opaque; paused?: true };

@@ -11,7 +11,8 @@ import type { Run } from './run.ts';
 import { requestOf, screen } from './screen.ts';
 import type { KeyRecord } from './store.ts';
 import { Task } from './task.ts';
-import { Asked, type Question, type ToolCall } from './tool.ts';
+import { Asked } from './tool.ts';
+import { toolCallOf } from './tool-call.ts';
 import { successOf, textResult } from './tool-result.ts';
 
 /** What an attempt reports, less the names of the call and the attempt. */
@@ -34,8 +35,6 @@ export function timeoutResult(call: Pick<OpenCall, 'effect'>, ms: number, hasSta
   const text = `The call timed out after ${ms} ms.`;
   return hasStarted && isUnrepeatable(call) ? unknown(text) : textResult('error', `Error: ${text}`);
 }
-
-const ask = (question: string | Question): Asked => new Asked(typeof question === 'string' ? { question } : question);
 
 /** One attempt at one call: check it again, record the intent, run the tool, and report. */
 class Attempt {
@@ -97,6 +96,7 @@ class Attempt {
     if (held) await held;
     const context = await run.context();
     if (call.failures > 0) await new Promise<void>((resolve) => task.after(backoffMs(call.failures), resolve));
+    if (!setup.toolbox.isFixed) await setup.toolbox.refresh();
     const timeoutMs = setup.toolbox.all.get(call.name)?.tool.timeoutMs ?? setup.limits.toolTimeoutMs;
     task.after(timeoutMs, () =>
       this.#report({ result: timeoutResult(call, timeoutMs, !run.unstarted.has(call.ref)) }, true),
@@ -120,7 +120,7 @@ class Attempt {
 
     run.unstarted.delete(call.ref);
     try {
-      const value = await ready.tool.run(args, this.#toolCall(context));
+      const value = await ready.tool.run(args, toolCallOf(run, task, call, context));
       if (!(value instanceof Asked)) return { result: successOf(value) };
       const { state = null, ...question } = value.question;
       const request: Request = { kind: 'question', tool: call.name, args: call.args, ...question, asker: { state } };
@@ -129,21 +129,6 @@ class Attempt {
       // An error that follows an abort says nothing of what the tool did before it.
       return task.ended && !isNamed(error, 'ToolError') ? undefined : { result: failureResult(call, error) };
     }
-  }
-
-  #toolCall(context: unknown): ToolCall {
-    const [{ key, ref, answer }, task, { threadId, owner }] = [this.#call, this.#task, this.#run.thread];
-    return {
-      key: key ?? ref,
-      get signal() {
-        return task.signal;
-      },
-      context,
-      threadId,
-      owner: owner ?? undefined,
-      ask,
-      answer,
-    };
   }
 
   /** Stores the intent and claims the business key, or says why the call cannot run. */
@@ -179,6 +164,7 @@ async function search(run: Run, task: Task, doubt: Doubt): Promise<CallResult | 
   if (own && held?.result !== undefined) {
     return textResult('ok', held.scope === own.scope ? held.result : 'This was done by another call.');
   }
+  await run.setup.toolbox.refresh();
   const ready = run.setup.toolbox.all.get(doubt.name);
   const parsed = await ready?.schema.parse(doubt.args);
   if (!parsed || parsed.problem !== undefined) return undefined;

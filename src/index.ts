@@ -40,5 +40,6 @@ export {
   type ThreadState,
   type ThreadSummary,
 } from './thread-state.ts';
+export type { Tools, Toolset } from './tool.ts';
 export { type AnyTool, type Question, type Tool, type ToolCall, tool } from './tool.ts';
 export type { Watch, Watcher } from './watch.ts';

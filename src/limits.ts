@@ -16,10 +16,12 @@ export type Limits = {
   idleTimeoutMs?: number;
   /** How long a request for a decision stays open. For ever by default. */
   approvalTimeoutMs?: number;
+  /** The tokens that a request may have. By default, the model's `contextWindow` if it has one. */
+  contextWindow?: number;
 };
 
 const DEFAULTS = { maxSteps: 25, noProgress: 3, toolTimeoutMs: 120_000, idleTimeoutMs: 300_000 };
-const COUNTS = ['maxSteps', 'maxToolCalls', 'noProgress'];
+const COUNTS = ['maxSteps', 'maxToolCalls', 'noProgress', 'contextWindow'];
 const NAMES = [...COUNTS, 'maxTokens', 'maxCost', 'timeoutMs', 'toolTimeoutMs', 'idleTimeoutMs', 'approvalTimeoutMs'];
 
 export type ResolvedLimits = Limits & typeof DEFAULTS & { maxToolCalls: number };

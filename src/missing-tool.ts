@@ -1,5 +1,6 @@
 import type { AgentOptions } from './options.ts';
 import type { ThreadState } from './thread-state.ts';
+import type { Tools } from './tool.ts';
 
 /** The tools that the thread is in the middle of. A request may name another tool than the one that made it. */
 function toolsInUse({ status, messages, unknown }: ThreadState, requestId?: string): string[] {
@@ -12,11 +13,20 @@ function toolsInUse({ status, messages, unknown }: ThreadState, requestId?: stri
   ];
 }
 
+type HasTools = Pick<AgentOptions<never>, 'tools' | 'toolsets'>;
+
+/** An agent's own tools, and those that its toolsets hold now. */
+export async function toolsOf({ tools, toolsets = [] }: HasTools): Promise<Tools> {
+  return Object.assign({}, tools, ...(await Promise.all(toolsets.map((set) => set.list()))));
+}
+
 /** A tool that the thread needs and the agent lacks. Such an agent would use up an approval, and run nothing. */
-export function missingTool(
-  { tools = {} }: Pick<AgentOptions<never>, 'tools'>,
+export async function missingTool(
+  options: HasTools,
   state?: ThreadState,
   requestId?: string,
-) {
-  return state && toolsInUse(state, requestId).find((name) => !Object.hasOwn(tools, name));
+): Promise<string | undefined> {
+  const needed = state ? toolsInUse(state, requestId) : [];
+  const tools = needed.length > 0 ? await toolsOf(options) : {};
+  return needed.find((name) => !Object.hasOwn(tools, name));
 }

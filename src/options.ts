@@ -5,7 +5,7 @@ import type { Model } from './model.ts';
 import type { Policy } from './policy.ts';
 import { type CompiledSchema, compileSchema, type Schema } from './schema.ts';
 import type { Store } from './store.ts';
-import type { AnyTool } from './tool.ts';
+import type { AnyTool, Toolset } from './tool.ts';
 import { Toolbox } from './toolbox.ts';
 import type { Watcher } from './watch.ts';
 
@@ -14,6 +14,7 @@ export type AgentOptions<Context = unknown, Output extends Schema | undefined = 
   model: Model | readonly Model[];
   instructions?: string;
   tools?: Record<string, AnyTool<Context>>;
+  toolsets?: readonly Toolset<Context>[];
   limits?: Limits;
   /** At a limit, buys one closing reply without tools. The status stays `stopped`. */
   wrapUp?: boolean;
@@ -40,7 +41,18 @@ export type Setup = {
   watchers: Set<Watcher>;
 };
 
-const NAMES = ['model', 'instructions', 'tools', 'limits', 'wrapUp', 'output', 'policy', 'store', 'context'];
+const NAMES = [
+  'model',
+  'instructions',
+  'tools',
+  'toolsets',
+  'limits',
+  'wrapUp',
+  'output',
+  'policy',
+  'store',
+  'context',
+];
 
 function checkModels(models: readonly Model[], limits: Limits): void {
   if (models.length === 0 || models.some((model) => typeof model?.reply !== 'function')) {
@@ -70,7 +82,7 @@ export function setUp(options: AgentOptions): Setup {
   return {
     models,
     instructions: [options.instructions, format].filter(Boolean).join('\n\n').toWellFormed() || undefined,
-    toolbox: new Toolbox(options.tools ?? {}),
+    toolbox: new Toolbox(options.tools ?? {}, options.toolsets ?? []),
     limits,
     settings: { maxSteps, maxToolCalls, noProgress, maxTokens, maxCost, timeoutMs, wrapUp, models: models.length },
     output,

@@ -5,7 +5,7 @@ import type { Context, MachineEvent } from '../machines/events.ts';
 import { apply, type Fact } from '../machines/facts.ts';
 import { ended } from '../machines/outcomes.ts';
 import { type Result, resultOf } from '../machines/result.ts';
-import { callByRef, callsOf, isUnrepeatable, type Thread } from '../machines/thread.ts';
+import { callByRef, callsOf, isUnrepeatable, type OpenCall, type Thread } from '../machines/thread.ts';
 import { type Clock, realClock } from './clock.ts';
 import { messageOf, RunFailure, toRunError } from './errors.ts';
 import { eventOf, type Listeners, type RunEvent, tellParent } from './events.ts';
@@ -56,6 +56,7 @@ export class Run implements JournalListener {
   #context: Promise<unknown> | undefined;
   #stopTicking: (() => void) | undefined;
   #left: Context | undefined;
+  #withdrawals: Promise<unknown> | undefined;
 
   constructor(setup: Setup, options: RunSetup) {
     this.setup = setup;
@@ -130,6 +131,7 @@ export class Run implements JournalListener {
       this.tell(fact);
       this.journal.add(fact, urgent, keyChange(this.options.threadId, before, fact));
       isUrgent ||= urgent;
+      if (call?.request?.asker) this.#withdraw(call);
       if (this.calls.size > 0 && DROPS_CALLS.has(fact.type)) this.#dropCalls(fact);
       const event = this.isHeard && eventOf(fact, before);
       if (event) this.emit(event);
@@ -146,6 +148,19 @@ export class Run implements JournalListener {
 
   onStored(): void {
     for (const watch of this.watches) watch.onStored?.();
+  }
+
+  #withdraw({ name, ref }: OpenCall): void {
+    const { toolbox, store } = this.setup;
+    const tell = async (): Promise<unknown> => {
+      // Only a withdrawal that was stored has happened.
+      await this.journal.settled();
+      return (
+        !this.journal.failure && toolbox.all.get(name)?.tool.withdraw?.({ ref, threadId: this.options.threadId, store })
+      );
+    };
+    this.journal.flush();
+    this.#withdrawals = Promise.allSettled([this.#withdrawals, tell()]);
   }
 
   /** Aborts the calls that the step no longer holds, such as the early reads of a discarded reply. */
@@ -207,6 +222,7 @@ export class Run implements JournalListener {
     this.stopTicking();
     this.#dropCalls();
     await journal.close(thread.ending?.status ?? (isWaiting ? 'waiting' : 'running'));
+    await this.#withdrawals;
     for (const watch of this.watches) watch.onEnd?.(this.result());
     const isOpen =
       isWaiting || callsOf(thread).some((call) => !isSettled(call) && (!isRunning(call) || call.effect !== 'read'));

@@ -7,7 +7,7 @@ import { callsBefore, type Permission } from './policy.ts';
 import { textResult } from './tool-result.ts';
 import type { ReadyTool } from './toolbox.ts';
 
-type Candidate = NewCall & Partial<Pick<OpenCall, 'approval' | 'key'>>;
+type Candidate = NewCall & Partial<Pick<OpenCall, 'approval' | 'key' | 'version'>>;
 
 /** `ready` and `args` are there when the call may run now. */
 export type Screened = { verdict: Verdict; ready?: ReadyTool; args?: unknown };
@@ -54,9 +54,10 @@ function keyOf({ tool }: ReadyTool, args: unknown, context: unknown): string | u
 }
 
 export async function screen(setup: Setup, thread: Thread, call: Candidate, context: unknown): Promise<Screened> {
+  if (!setup.toolbox.isFixed) await setup.toolbox.refresh();
   const ready = setup.toolbox.find(call.name, context);
   if (!ready) {
-    const names = setup.toolbox.offer(context).map(({ name }) => name);
+    const names = setup.toolbox.offer(context, thread).map(({ name }) => name);
     const choice = names.length > 0 ? `Choose from: ${names.join(', ')}.` : 'Answer without one.';
     return refuse({ effect: 'unmarked' }, 'invalid', `There is no tool "${call.name}". ${choice}`);
   }
@@ -81,8 +82,10 @@ export async function screen(setup: Setup, thread: Thread, call: Candidate, cont
   const permission = await permissionOf(setup, thread, call, ready, { args, context }).catch(() => ({
     deny: 'Its permission could not be checked.',
   }));
-  if (permission === 'allow' || (permission === 'ask' && call.approval)) return { verdict, ready, args };
-  if (permission === 'ask') {
+  const isOutdated = call.approval !== undefined && call.version !== traits.version;
+  const mustAsk = permission === 'ask' ? isOutdated || !call.approval : permission === 'allow' && isOutdated;
+  if (!mustAsk && (permission === 'allow' || permission === 'ask')) return { verdict, ready, args };
+  if (mustAsk) {
     return {
       verdict: { ...verdict, request: requestOf(setup, { kind: 'approval', tool: call.name, args: call.args }) },
     };

@@ -159,7 +159,8 @@ function watchForSilence(run: Run, task: Task, listener: Listener): void {
 export async function callModel(run: Run, task: Task, thread: Context): Promise<void> {
   await run.journal.save();
   const { instructions, toolbox, models } = run.setup;
-  const tools = toolbox.offer(toolbox.isFixed ? undefined : await run.context());
+  if (!toolbox.isFixed) await toolbox.refresh();
+  const tools = toolbox.offer(toolbox.isFixed ? undefined : await run.context(), thread);
   const model = models[thread.model] as Model;
   const request: ModelRequest = { instructions, messages: thread.messages, tools };
   if (thread.wrappingUp) request.toolChoice = 'none';

@@ -1,6 +1,9 @@
-import type { Json, JsonObject } from '../machines/messages.ts';
+import type { Json, JsonObject, Message, Usage } from '../machines/messages.ts';
 import type { Answer, Request } from '../machines/thread.ts';
+import type { PastCall } from './policy.ts';
 import type { Infer, Schema } from './schema.ts';
+import type { Store } from './store.ts';
+import type { Watcher } from './watch.ts';
 
 /** What a running tool asks a person. `state` comes back with the answer, in whichever process gets it. */
 export type Question = Partial<Pick<Request, 'kind' | 'tool' | 'args' | 'question'>> & { state?: Json };
@@ -14,6 +17,10 @@ export class Asked {
 }
 
 export type ToolCall<Context = unknown> = {
+  /** Our id for this call, which is never reused. */
+  ref: string;
+  /** The thread's earlier calls, with their whole results, whatever compaction hides from the model. */
+  readonly calls: PastCall[];
   /** The business key, or else a key that is unique to this call. It is the same on every attempt. */
   key: string;
   /** Aborted on a timeout or a cancel. */
@@ -24,6 +31,10 @@ export type ToolCall<Context = unknown> = {
   /** `return ask(…)` before any side effect. The run waits, and the tool is entered again with `answer`. */
   ask(question: string | Question): Asked;
   answer: (Answer & { state: Json }) | undefined;
+  /** What an agent that this call runs takes over from the run. */
+  readonly inherits: { store: Store; watchers: ReadonlySet<Watcher>; maxTokens?: number; maxCost?: number };
+  /** Counts a model's use against the run's budget. `total` is all that this call has used, over all its attempts. */
+  charge(total: Usage): void;
 };
 
 /** What a model can call. The `in` marks keep the error short when a tool needs another context than its agent's. */
@@ -38,6 +49,10 @@ export interface Tool<in Args = JsonObject, in Context = unknown> {
   parallel?: boolean;
   /** Repeated calls with the same result count as progress. */
   polls?: boolean;
+  /** A write that keeps its own journal under its `key`, and so is entered again after a crash. */
+  resumable?: boolean;
+  /** An approval that was given under another version is asked for again. */
+  version?: string;
   timeoutMs?: number;
   /** Further attempts after a failure. Only for reads and idempotent tools. */
   retries?: number;
@@ -47,6 +62,8 @@ export interface Tool<in Args = JsonObject, in Context = unknown> {
   /** A business key. Across all threads, at most one call with this key succeeds. */
   key?: (args: Args, call: { context: Context }) => string;
   run: (args: Args, call: ToolCall<Context>) => unknown;
+  /** Told when what the tool asked is withdrawn, so that it will not be entered again. A crash can lose this. */
+  withdraw?: (call: Pick<ToolCall, 'ref' | 'threadId'> & { store: Store }) => unknown;
   /** Looks for the result of a call whose outcome is unknown, and gives `undefined` if there is none. */
   reconcile?: (args: Args, call: Pick<ToolCall<Context>, 'key' | 'signal' | 'context'>) => unknown;
 }
@@ -57,6 +74,18 @@ interface ToolOptions<Input extends Schema, Context> extends Tool<Infer<Input>, 
 
 /** A tool with any arguments. */
 export type AnyTool<Context = unknown> = Tool<never, Context>;
+
+export type Tools<Context = unknown> = Record<string, AnyTool<Context>>;
+
+/** Tools that can change while the agent runs. */
+export type Toolset<Context = unknown> = {
+  /** Asked before each request and call. Give the same object for as long as nothing has changed. */
+  list(): Tools<Context> | Promise<Tools<Context>>;
+  /** The names to send the model, all by default. The others can still be called. */
+  offer?(turn: { context: Context; messages: readonly Message[] }): string[];
+  /** For whoever made the toolset to call. An agent never does. */
+  close?(): Promise<void>;
+};
 
 /** Defines a tool, with the types of its arguments taken from `input`. */
 export function tool<const Input extends Schema, Context = unknown>(

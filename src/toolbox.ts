@@ -1,8 +1,9 @@
-import type { Traits } from '../machines/thread.ts';
+import type { Thread, Traits } from '../machines/thread.ts';
+import { messageOf, RunFailure } from './errors.ts';
 import { checkLimit } from './limits.ts';
 import type { ToolSpec } from './model.ts';
 import { type CompiledSchema, compileSchema } from './schema.ts';
-import type { AnyTool, Tool } from './tool.ts';
+import type { Tool, Tools, Toolset } from './tool.ts';
 
 export type ReadyTool = { tool: Tool<unknown>; spec: ToolSpec; schema: CompiledSchema; traits: Traits };
 
@@ -20,6 +21,8 @@ function traitsOf(name: string, tool: Tool<unknown>): Traits {
   return {
     effect,
     ...(tool.parallel && { parallel: true }),
+    ...(tool.version && { version: tool.version }),
+    ...(tool.resumable && { resumable: true }),
     ...(tool.polls && { polls: true }),
     ...(tool.retries && { retries: tool.retries }),
     ...((tool.reconcile || tool.key) && { findable: true }),
@@ -46,17 +49,45 @@ function isAvailable({ tool }: ReadyTool, context: unknown): boolean {
   }
 }
 
-/** An agent's tools, checked and compiled once. */
+/** An agent's tools, each checked and compiled once. */
 export class Toolbox {
+  /** As of the last `refresh`. */
   all: Map<string, ReadyTool>;
-  #offered: ToolSpec[];
-  /** Every caller is offered the same tools. */
+  /** Every caller is offered the same tools, always. */
   isFixed: boolean;
+  #own: ReadyTool[];
+  #sets: readonly Toolset[];
+  #lists: Tools[] = [];
+  #compiled = new WeakMap<object, ReadyTool>();
+  #offered: ToolSpec[];
 
-  constructor(tools: Record<string, AnyTool<never>>) {
-    this.all = new Map(Object.entries(tools).map(([name, tool]) => [name, prepare(name, tool as Tool<unknown>)]));
-    this.#offered = [...this.all.values()].map(({ spec }) => spec);
-    this.isFixed = this.all.values().every(({ tool }) => !tool.available);
+  constructor(tools: Tools<never>, sets: readonly Toolset[]) {
+    if (!Array.isArray(sets) || sets.some((set) => typeof set?.list !== 'function')) {
+      throw new TypeError('toolsets must be a list of objects with a `list` method.');
+    }
+    this.#own = Object.entries(tools).map(([name, tool]) => prepare(name, tool as Tool<unknown>));
+    this.#sets = sets;
+    this.all = new Map(this.#own.map((ready) => [ready.spec.name, ready]));
+    this.#offered = this.#own.map(({ spec }) => spec);
+    this.isFixed = sets.length === 0 && this.#own.every(({ tool }) => !tool.available);
+  }
+
+  /** Asks the toolsets what they hold now. */
+  async refresh(): Promise<void> {
+    try {
+      const lists = await Promise.all(this.#sets.map((set) => set.list()));
+      if (lists.every((list, at) => list === this.#lists[at])) return;
+      const all = new Map(this.#own.map((ready) => [ready.spec.name, ready]));
+      for (const [name, tool] of lists.flatMap((list) => Object.entries(list))) {
+        if (all.has(name)) throw new Error(`Two tools are named "${name}".`);
+        if (this.#compiled.get(tool)?.spec.name !== name)
+          this.#compiled.set(tool, prepare(name, tool as Tool<unknown>));
+        all.set(name, this.#compiled.get(tool) as ReadyTool);
+      }
+      [this.all, this.#lists] = [all, lists];
+    } catch (error) {
+      throw new RunFailure('tools', messageOf(error));
+    }
   }
 
   find(name: string, context: unknown): ReadyTool | undefined {
@@ -65,9 +96,13 @@ export class Toolbox {
   }
 
   /** An unchanged list keeps its identity, so that a provider encodes it once. */
-  offer(context: unknown): ToolSpec[] {
+  offer(context: unknown, thread: Pick<Thread, 'messages'>): ToolSpec[] {
     if (this.isFixed) return this.#offered;
-    const specs = [...this.all.values()].filter((tool) => isAvailable(tool, context)).map(({ spec }) => spec);
+    const listed = this.#lists.flatMap(
+      (list, at) => this.#sets[at]?.offer?.({ context, messages: thread.messages }) ?? Object.keys(list),
+    );
+    const names = new Set([...this.#own.map(({ spec }) => spec.name), ...listed]);
+    const specs = [...names].flatMap((name) => this.find(name, context)?.spec ?? []);
     const isSame = specs.length === this.#offered.length && specs.every((spec, at) => spec === this.#offered[at]);
     if (!isSame) this.#offered = specs;
     return this.#offered;

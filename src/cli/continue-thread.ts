@@ -7,8 +7,12 @@ import { UsageError } from './exit.ts';
 import type { AgentFlags, OutputFlags } from './flags.ts';
 import type { StartRun } from './play.ts';
 
-export function mustFit(tools: Agent['options']['tools'], state: ThreadState | undefined, requestId?: string): void {
-  const missing = missingTool({ tools }, state, requestId);
+export async function mustFit(
+  options: Pick<Agent['options'], 'tools' | 'toolsets'>,
+  state: ThreadState | undefined,
+  requestId?: string,
+): Promise<void> {
+  const missing = await missingTool(options, state, requestId);
   if (!missing) return;
   throw new UsageError(
     `The thread needs the tool "${missing}", which this agent does not have. Nothing was changed.\n` +
@@ -24,8 +28,9 @@ export async function continueThread(
 ): Promise<number> {
   const state = await findThread(await storeOf(flags), threadId);
   // A forgotten --agent is named as such, before a missing key can take the blame.
-  if (flags.agent === undefined) mustFit((await import('../../tools/demo/tools.ts')).demoTools, state, requestId);
+  if (flags.agent === undefined && flags.config === undefined)
+    await mustFit({ tools: (await import('../../tools/demo/tools.ts')).demoTools }, state, requestId);
   const agent = await assembleAgent(flags);
-  mustFit(agent.options.tools, state, requestId);
+  await mustFit(agent.options, state, requestId);
   return converse(agent, plan(agent.thread(threadId), state), flags);
 }

@@ -19,7 +19,7 @@ export function ownerOf({ owner, agent }: Flags): Promise<string | undefined> | 
 export async function openThread(agent: Agent, id: string, flags: Flags): Promise<AgentThread> {
   await blameUser(() => readName('--thread', id));
   const thread = agent.thread(id, { owner: await ownerOf(flags) });
-  if (flags.thread !== undefined) mustFit(agent.options.tools, await thread.read());
+  if (flags.thread !== undefined) await mustFit(agent.options, await thread.read());
   return thread;
 }
 

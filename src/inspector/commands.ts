@@ -90,8 +90,12 @@ export class Commands {
     if (command.thread === undefined) this.#own.set(id, this.#agent.thread(id, this.#viewer));
     const handle = this.#own.get(id) ?? this.#agent.thread(id);
     const requestId = 'id' in command ? command.id : undefined;
-    const missing = command.type !== 'cancel' && missingTool(this.#agent.options, await handle.read(), requestId);
-    if (missing) throw new Error(`The thread needs the tool "${missing}", which this agent does not have.`);
+    const missing =
+      command.type !== 'cancel' && (await missingTool(this.#agent.options, await handle.read(), requestId));
+    if (missing)
+      throw new Error(
+        `The thread needs the tool "${missing}", which this agent does not have. Give the --agent that began it.`,
+      );
     if (command.type !== 'fork') return { thread: id, running: run(handle, command) };
     const copy = await fork(handle, command);
     if (this.#own.has(id)) this.#own.set(copy.id, copy);

@@ -5,6 +5,7 @@ import type { Agent } from '../agent.ts';
 import { sleep } from '../clock.ts';
 import { ToolError } from '../errors.ts';
 import { memory } from '../memory-store.ts';
+import { toolsOf } from '../missing-tool.ts';
 import { ModelError } from '../model.ts';
 import type { AgentOptions } from '../options.ts';
 import { callsBefore, type PastCall } from '../policy.ts';
@@ -207,5 +208,7 @@ export async function playInto<Context>(
   if (!Array.isArray(script?.moves)) {
     throw new TypeError('play() takes a script with `moves`, such as the `script` of a violation or of a path.');
   }
-  return new Player(agent.options as AgentOptions, script, store).play() as Promise<Played<Context>>;
+  // No toolset's real tools may run, so they are listed once and stood in for like the rest.
+  const options = { ...agent.options, tools: await toolsOf(agent.options), toolsets: undefined };
+  return new Player(options as AgentOptions, script, store).play() as Promise<Played<Context>>;
 }

@@ -45,7 +45,7 @@ async function stored(flags: InspectFlags, hasAgent: boolean): Promise<Showing> 
   try {
     const showing = hasAgent && (await live(flags));
     if (showing) {
-      mustFit(showing.agent.options.tools, state);
+      await mustFit(showing.agent.options, state);
       return showing;
     }
   } catch (error) {

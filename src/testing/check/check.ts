@@ -74,6 +74,7 @@ function mustKnow(given: object, names: string[]): void {
 export async function explore(agent: { options: object; machine: unknown }, options: CheckOptions, reduces = true) {
   mustKnow(options ?? {}, OPTIONS);
   const setup = setUp(agent.options as AgentOptions);
+  await setup.toolbox.refresh();
   const samples = samplesOf(setup, options ?? {});
   const { contexts = [undefined], invariants = [], timeoutMs = 120_000, maxStates = 1_000_000 } = options;
   const bounds = { ...BOUNDS, ...withoutUndefined(options.bounds ?? {}) };

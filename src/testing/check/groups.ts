@@ -84,13 +84,23 @@ export class Groups {
     });
     const { name, args, isInvented } = sample;
     const call = { id: '', ref: '', name, args, result: isInvented && UNREADABLE };
-    return screen(this.#setup, thread, isApproved ? { ...call, approval: {} } : call, this.context);
+    return screen(
+      this.#setup,
+      thread,
+      isApproved ? { ...call, approval: {}, version: this.#setup.toolbox.all.get(name)?.traits.version } : call,
+      this.context,
+    );
   }
 
   async #traitsOf(sample: Sample): Promise<Traits> {
     const known = this.#traits.get(sample);
     if (known) return known;
-    const { result: _result, request: _request, ...traits } = (await this.#screen(sample, false, () => [])).verdict;
+    const {
+      result: _result,
+      request: _request,
+      version: _version,
+      ...traits
+    } = (await this.#screen(sample, false, () => [])).verdict;
     // Of a call that never runs, the chart asks only whether it was a declared write.
     const isMoot = sample.isInvented && this.#detail === 'least';
     return this.#traits.getOrInsert(sample, isMoot ? { effect: traits.effect === 'write' ? 'write' : 'read' } : traits);
