@@ -1,3 +1,4 @@
+import { dirname, resolve } from 'node:path';
 import { type Agent, createAgent } from '../index.ts';
 import { withoutUndefined } from '../limits.ts';
 import type { Model } from '../model.ts';
@@ -6,20 +7,9 @@ import { chooseModel, overrideSettings } from './choose-model.ts';
 import { chooseStore, configOf, ledgerBeside } from './choose-store.ts';
 import type { Config } from './config.ts';
 import { applyProxy, loadDotEnv, variable } from './environment.ts';
+import { equip, usesDemoTools } from './equip.ts';
 import { blameUser, UsageError } from './exit.ts';
 import { type AgentFlags, SUPPORT_AGENT } from './flags.ts';
-
-type Tools = NonNullable<Agent['options']['tools']>;
-
-function tuneTools(tools: Tools, settings: NonNullable<Config['tools']>): Tools {
-  const tuned = { ...tools };
-  for (const [name, setting] of Object.entries(settings)) {
-    const tool = Object.hasOwn(tools, name) && tools[name];
-    if (!tool) throw new UsageError(`tools: unknown tool "${name}". Choose from: ${Object.keys(tools).join(', ')}.`);
-    tuned[name] = { ...tool, ...setting };
-  }
-  return tuned;
-}
 
 async function chooseModels(flags: AgentFlags, config: Config, base?: Agent): Promise<Model | readonly Model[]> {
   const settings = overrideSettings(config.model, flags);
@@ -42,10 +32,10 @@ async function loadAgent(name: string, storePath: string | undefined): Promise<A
 }
 
 /** Says what about a built-in agent is not real. */
-export function noticeOf({ options }: Agent, flags: AgentFlags, isDemo = flags.agent === SUPPORT_AGENT) {
+export function noticeOf(agent: Agent, flags: AgentFlags, isDemo = flags.agent === SUPPORT_AGENT) {
   if (!isDemo)
-    return flags.agent ? undefined : 'Using the demo tools, whose data is fixed. Bring your own with --agent.';
-  return [options.model].flat()[0]?.provider === 'scripted'
+    return usesDemoTools(agent) ? 'Using the demo tools, whose data is fixed. Bring your own with --agent.' : undefined;
+  return [agent.options.model].flat()[0]?.provider === 'scripted'
     ? 'The model is scripted and the data is fixed. Add --provider for a real model.'
     : 'The model is real, but the data is fixed.';
 }
@@ -59,15 +49,14 @@ export async function assembleAgent(flags: AgentFlags, builtIn?: Agent): Promise
   const config = await configOf(flags);
   const storePath = flags.store ?? config.store;
   const own = flags.agent === undefined ? builtIn : await loadAgent(flags.agent, storePath);
-  const { store } = await chooseStore(storePath, own);
+  const { store, path } = await chooseStore(storePath, own);
   const model = await chooseModels(flags, config, own);
-  const base = own ?? createAgent({ model, tools: (await import('../../tools/demo/tools.ts')).demoTools });
-
   const { maxTurns: maxSteps, maxToolCalls, noProgressThreshold: noProgress } = flags;
   const limits = { ...config.limits, ...withoutUndefined({ maxSteps, maxToolCalls, noProgress }) };
   const { instructions, wrapUp } = config;
-  return blameUser(() => {
-    const tools = config.tools && tuneTools(base.options.tools ?? {}, config.tools);
-    return base.with({ model, instructions, wrapUp, tools, limits, store });
+  return blameUser(async () => {
+    const base = (own ?? createAgent({ model })).with({ model, instructions, wrapUp, limits, store });
+    const folder = dirname(resolve(flags.config ?? 'agent.yaml'));
+    return equip(base, config, { folder, storePath: path, isBare: !own });
   }, flags.config);
 }

@@ -1,30 +1,9 @@
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { blameUser, UsageError } from './exit.ts';
+import { type FeatureSettings, featureKeys, switchFeatures } from './features/index.ts';
 import { readText } from './read-text.ts';
-
-const NOT_A_MAPPING = 'expected lines of the form "key: value"';
-
-/** A key with nothing after it is unset. */
-function withoutEmptyValues(value: unknown): unknown {
-  if (typeof value !== 'object' || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value ?? {}).filter(([, item]) => item !== null && item !== ''));
-}
-
-/** A mapping that refuses a key it does not know, and lists those it does. */
-function section<Shape extends z.ZodRawShape>(shape: Shape) {
-  const error = (issue: z.core.$ZodRawIssue): string =>
-    issue.code === 'unrecognized_keys'
-      ? `unknown key "${issue.keys.join('", "')}". Choose from: ${Object.keys(shape).join(', ')}`
-      : NOT_A_MAPPING;
-  return z.preprocess(withoutEmptyValues, z.strictObject(shape, { error }));
-}
-
-const text = z.string('expected text').optional();
-const flag = z.boolean('expected true or false').optional();
-const count = z.int('expected a whole number above 0').positive().optional();
-const amount = z.number('expected a number above 0').positive().optional();
-const zeroOrMore = z.number('expected a number, 0 or more').nonnegative();
+import { amount, count, flag, NOT_A_MAPPING, section, text, zeroOrMore } from './settings.ts';
 
 const modelKeys = {
   provider: text,
@@ -47,6 +26,7 @@ const modelKeys = {
 const modelSection = section(modelKeys);
 
 const toolSection = section({
+  approval: flag,
   timeoutMs: amount,
   retries: z.int('expected a whole number, 0 or more').nonnegative().optional(),
 });
@@ -60,6 +40,7 @@ const agentKeys = {
     noProgress: count,
     maxTokens: count,
     maxCost: amount,
+    contextWindow: count,
     timeoutMs: amount,
     toolTimeoutMs: amount,
     idleTimeoutMs: amount,
@@ -69,13 +50,13 @@ const agentKeys = {
   store: text,
   tools: z.record(z.string(), toolSection, NOT_A_MAPPING).optional(),
 };
-const file = section({ ...modelKeys, ...agentKeys });
+const file = z.preprocess(switchFeatures, section({ ...modelKeys, ...agentKeys, ...featureKeys }));
 
 /** How to reach one model. */
 export type ModelSettings = z.infer<typeof modelSection>;
 
 /** The contents of agent.yaml, with the keys that describe the first model gathered under `model`. */
-export type Config = Pick<z.infer<typeof file>, keyof typeof agentKeys> & { model?: ModelSettings };
+export type Config = Pick<z.infer<typeof file>, keyof typeof agentKeys> & { model?: ModelSettings } & FeatureSettings;
 
 /** Reads agent.yaml, or says what is wrong with it and where. */
 export async function loadConfig(path: string): Promise<Config> {

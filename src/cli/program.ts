@@ -11,6 +11,7 @@ import {
   addStoreFlag,
   addThreadFlags,
 } from './flags.ts';
+import { closeOpened } from './opened.ts';
 import { printable, printError } from './terminal.ts';
 import { type AddCommand, addThreadCommands } from './thread-program.ts';
 
@@ -70,5 +71,7 @@ export async function runCommand(args: string[]): Promise<number> {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.misuse;
     printError(messageOf(error));
     return error instanceof UsageError ? EXIT.misuse : EXIT.failed;
+  } finally {
+    await closeOpened();
   }
 }

@@ -1,0 +1,75 @@
+// Gives an agent the tools that agent.yaml asks for.
+import type { Agent, AnyTool, Tools, Toolset } from '../index.ts';
+import type { Config } from './config.ts';
+import { blameUser, UsageError } from './exit.ts';
+import type { Equipment } from './features/feature.ts';
+import { closeAtEnd } from './opened.ts';
+
+type Change = (tool: AnyTool, name: string) => AnyTool;
+type Place = { folder: string; storePath: string | undefined; isBare: boolean };
+
+const withDemoTools = new WeakSet<Agent>();
+
+/** Whether the agent was given the demo tools, for want of any others. */
+export const usesDemoTools = (agent: Agent): boolean => withDemoTools.has(agent);
+
+const changeTools = (tools: Tools, change: Change): Tools =>
+  Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, change(tool, name)]));
+
+/** What has not changed in a toolset keeps its identity, on which the agent's caches rest. */
+function changeToolset(toolset: Toolset, change: Change): Toolset {
+  const lists = new WeakMap<Tools, Tools>();
+  const changed = new WeakMap<AnyTool, AnyTool>();
+  const changeOnce: Change = (tool, name) => changed.getOrInsertComputed(tool, () => change(tool, name));
+  return {
+    list: async () => lists.getOrInsertComputed(await toolset.list(), (tools) => changeTools(tools, changeOnce)),
+    offer: toolset.offer?.bind(toolset),
+  };
+}
+
+function changeAgent(agent: Agent, change: Change): Agent {
+  const { tools = {}, toolsets = [] } = agent.options;
+  return agent.with({ tools: changeTools(tools, change), toolsets: toolsets.map((set) => changeToolset(set, change)) });
+}
+
+function add(agent: Agent, { tools = {}, toolsets = [] }: Equipment): Agent {
+  const { tools: earlier = {}, toolsets: earlierSets = [] } = agent.options;
+  const clash = Object.keys(tools).find((name) => Object.hasOwn(earlier, name));
+  if (clash) throw new UsageError(`there is already a tool named "${clash}". Rename or remove one of the two.`);
+  return agent.with({ tools: { ...earlier, ...tools }, toolsets: [...earlierSets, ...toolsets] });
+}
+
+async function mustExist(names: string[], { options: { tools = {}, toolsets = [] } }: Agent): Promise<void> {
+  if (names.every((name) => Object.hasOwn(tools, name))) return;
+  const known = [tools, ...(await Promise.all(toolsets.map((set) => set.list())))].flatMap(Object.keys);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown) throw new UsageError(`tools: unknown tool "${unknown}". Choose from: ${known.join(', ')}.`);
+}
+
+/** Adds each configured feature's tools, or else the demo's to a bare agent, and applies the settings under `tools`. */
+export async function equip(base: Agent, config: Config, { isBare, ...place }: Place): Promise<Agent> {
+  // Without a config there is no feature, and no need to load their schemas.
+  const { features = {} } = Object.keys(config).length > 0 ? await import('./features/index.ts') : {};
+  const chosen = Object.entries(features).filter(([key]) => config[key] !== undefined);
+  const isDemo = isBare && chosen.length === 0;
+  const settings = new Map(Object.entries(config.tools ?? {}));
+  const wraps: Change[] = [];
+  // Settings apply as tools arrive, so that a feature which hands on earlier tools cannot lose an approval.
+  const tune: Change = (tool, name) => (settings.has(name) ? { ...tool, ...settings.get(name) } : tool);
+  const tuned = (agent: Agent): Agent => (settings.size > 0 ? changeAgent(agent, tune) : agent);
+
+  let agent = tuned(isDemo ? add(base, { tools: (await import('../../tools/demo/tools.ts')).demoTools }) : base);
+  for (const [key, feature] of chosen) {
+    await blameUser(async () => {
+      const equipment = await feature.load(config[key], { ...place, agent });
+      const { tools = {}, toolsets = [], wrap } = equipment;
+      for (const part of [equipment, ...toolsets]) closeAtEnd(() => part.close?.());
+      if (wrap) wraps.push((tool, name) => (Object.hasOwn(tools, name) ? tool : wrap(tool)));
+      agent = tuned(add(agent, equipment));
+    }, key);
+  }
+  await mustExist([...settings.keys()], agent);
+  agent = wraps.reduce(changeAgent, agent);
+  if (isDemo) withDemoTools.add(agent);
+  return agent;
+}

@@ -1,0 +1,22 @@
+import type { Feature } from './feature.ts';
+
+/** The features by their keys in agent.yaml, in the order in which they load. */
+export const features: Record<string, Feature> = {
+  // One line for each. `agents` comes last, since it hands on the tools of the others.
+};
+
+/** Each feature's settings, which only that feature reads. */
+export type FeatureSettings = Record<string, unknown>;
+
+export const featureKeys = Object.fromEntries(
+  Object.entries(features).map(([key, { schema }]) => [key, schema.optional()]),
+) as Record<never, never>;
+
+/** A feature's key that is bare or `true` turns it on with its defaults, and `false` turns it off. */
+export function switchFeatures(file: unknown): unknown {
+  if (typeof file !== 'object' || file === null || Array.isArray(file)) return file;
+  const switched = (value: unknown): unknown => (value === false ? null : value === true ? {} : (value ?? {}));
+  return Object.fromEntries(
+    Object.entries(file).map(([key, value]) => [key, Object.hasOwn(features, key) ? switched(value) : value]),
+  );
+}
