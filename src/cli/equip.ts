@@ -32,17 +32,21 @@ function changeAgent(agent: Agent, change: Change): Agent {
   return agent.with({ tools: changeTools(tools, change), toolsets: toolsets.map((set) => changeToolset(set, change)) });
 }
 
+const clashOf = (name: string): Error => new UsageError(`two tools are named "${name}". Rename or remove one of them.`);
+
 function add(agent: Agent, { tools = {}, toolsets = [] }: Equipment): Agent {
   const { tools: earlier = {}, toolsets: earlierSets = [] } = agent.options;
   const clash = Object.keys(tools).find((name) => Object.hasOwn(earlier, name));
-  if (clash) throw new UsageError(`there is already a tool named "${clash}". Rename or remove one of the two.`);
+  if (clash) throw clashOf(clash);
   return agent.with({ tools: { ...earlier, ...tools }, toolsets: [...earlierSets, ...toolsets] });
 }
 
-async function mustExist(names: string[], { options: { tools = {}, toolsets = [] } }: Agent): Promise<void> {
-  if (names.every((name) => Object.hasOwn(tools, name))) return;
+async function checkNames({ options: { tools = {}, toolsets = [] } }: Agent, tuned: string[]): Promise<void> {
   const known = [tools, ...(await Promise.all(toolsets.map((set) => set.list())))].flatMap(Object.keys);
-  const unknown = names.find((name) => !known.includes(name));
+  const seen = new Set<string>();
+  const clash = known.find((name) => seen.size === seen.add(name).size);
+  if (clash) throw clashOf(clash);
+  const unknown = tuned.find((name) => !seen.has(name));
   if (unknown) throw new UsageError(`tools: unknown tool "${unknown}". Choose from: ${known.join(', ')}.`);
 }
 
@@ -68,7 +72,7 @@ export async function equip(base: Agent, config: Config, { isBare, ...place }: P
       agent = tuned(add(agent, equipment));
     }, key);
   }
-  await mustExist([...settings.keys()], agent);
+  if (chosen.length > 0 || settings.size > 0) await checkNames(agent, [...settings.keys()]);
   agent = wraps.reduce(changeAgent, agent);
   if (isDemo) withDemoTools.add(agent);
   return agent;

@@ -1,8 +1,10 @@
 import type { Feature } from './feature.ts';
+import { mcpServers } from './mcp-servers.ts';
 
 /** The features by their keys in agent.yaml, in the order in which they load. */
 export const features: Record<string, Feature> = {
   // One line for each. `agents` comes last, since it hands on the tools of the others.
+  mcpServers,
 };
 
 /** Each feature's settings, which only that feature reads. */
