@@ -1,5 +1,6 @@
 import { type ActionFunction, type AnyActorRef, assign, enqueueActions } from 'xstate';
 import { nextCall, refusalOf } from './calls.ts';
+import { roomAfterRefusal } from './compaction.ts';
 import type { Context, EventOf, MachineEvent, Settings, UserEvent } from './events.ts';
 import { apply, type Fact } from './facts.ts';
 import { limitReached, type Moment, reportedCall, unsearchedDoubt } from './guards.ts';
@@ -47,7 +48,16 @@ const record = <Type extends MachineEvent['type'], Params = undefined>(
   factsOf: (moment: Parameters<Script<Type, Params>>[0], params: Params) => Fact[],
 ): Action<Params> => act<Type, Params>((moment, params) => ({ facts: factsOf(moment, params) }));
 
-const FRESH = { model: 0, failures: 0, failure: null, searched: [], searching: null, deferred: [] };
+const FRESH = {
+  model: 0,
+  failures: 0,
+  failure: null,
+  overhead: null,
+  learntRoom: null,
+  searched: [],
+  searching: null,
+  deferred: [],
+};
 
 export const BLANK_CONTEXT: Context = {
   ...NEW_THREAD,
@@ -61,7 +71,8 @@ export const BLANK_CONTEXT: Context = {
     maxCost: null,
     timeoutMs: null,
     wrapUp: false,
-    models: 1,
+    windows: [null],
+    overhead: 0,
   },
 };
 
@@ -97,12 +108,17 @@ export const actions = {
   readInbox: record(({ context: { inbox } }) =>
     inbox.length > 0 ? [{ type: 'inbox.read', ids: inbox.map(({ id }) => id) }] : [],
   ),
-  addReply: act<'model.replied'>(({ event }) => ({ facts: [event], set: { failures: 0, failure: null } })),
+  addReply: act<'model.replied'>(({ event: { overhead = null, ...fact } }) => ({
+    facts: [fact],
+    set: { failures: 0, failure: null, overhead },
+  })),
   addFailure: act<'model.failed'>(({ context, event: { failure, ...fact } }) => ({
     facts: [{ ...fact, error: { code: failure.code, message: failure.message } }],
     set: { failure, failures: context.failures + 1 },
   })),
-  fallBack: act(({ context }) => ({ set: { model: context.model + 1, failures: 0 } })),
+  fallBack: act(({ context }) => ({ set: { model: context.model + 1, failures: 0, learntRoom: null } })),
+  learnRoom: act(({ context }) => ({ set: { learntRoom: roomAfterRefusal(context) } })),
+  addCompaction: record<'history.compacted'>(({ event }) => [event]),
 
   addEarlyCall: record<'call.streamed'>(({ context, event: { call, verdict } }) => {
     const overLimit = context.spent.calls + callsOf(context).length >= context.settings.maxToolCalls;

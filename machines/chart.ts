@@ -20,6 +20,7 @@ export const chart = setup({
   actors: {
     attend: fromCallback(() => {}),
     callModel: idle,
+    compactHistory: idle,
     checkReply: idle,
     awaitPerson: idle,
     saveStep: idle,
@@ -51,7 +52,10 @@ export const chart = setup({
     think: {
       entry: 'readInbox',
       invoke: effect('callModel'),
-      always: { guard: 'canStartRead', actions: 'startCall' },
+      always: [
+        { guard: 'nearlyFull', target: 'compact' },
+        { guard: 'canStartRead', actions: 'startCall' },
+      ],
       on: {
         'call.streamed': { actions: 'addEarlyCall' },
         'model.replied': { target: 'validate', actions: 'addReply' },
@@ -116,12 +120,20 @@ export const chart = setup({
         ],
       },
     },
+    compact: {
+      invoke: effect('compactHistory'),
+      on: {
+        'history.compacted': { target: 'think', actions: 'addCompaction' },
+        'model.failed': { target: 'error', actions: 'addFailure' },
+      },
+    },
     error: {
       invoke: effect('backOff'),
       on: {
         'backoff.ended': [
           { guard: 'maxTokens', target: 'finish', actions: stop('budget') },
           { guard: 'maxCost', target: 'finish', actions: stop('budget') },
+          { guard: 'canCompact', target: 'compact', actions: 'learnRoom' },
           { guard: 'canRetry', target: 'think' },
           { guard: 'canFallBack', target: 'think', actions: 'fallBack' },
           { target: 'finish', actions: 'fail' },

@@ -1,6 +1,6 @@
 import type { Fact } from './facts.ts';
 import type { CallResult, Content, Json, JsonObject, Usage } from './messages.ts';
-import type { NewCall, ReplyText, RunError, Thread, Verdict } from './thread.ts';
+import type { Compaction, NewCall, ReplyText, RunError, Thread, Verdict } from './thread.ts';
 
 /** What became of a write whose outcome was unknown. */
 export type Resolution = { result: Json } | { error: string } | { retry: true };
@@ -23,7 +23,8 @@ export type OutputCheck = { output?: Json; problem?: string };
 
 /** What effects report. A call's events name its attempt, so that a stale one is ignored. */
 export type EffectEvent =
-  | { type: 'model.replied'; reply: ReplyText; calls: NewCall[]; usage: Usage }
+  | { type: 'model.replied'; reply: ReplyText; calls: NewCall[]; usage: Usage; overhead?: number }
+  | { type: 'history.compacted'; compaction: Compaction; usage: Usage }
   | { type: 'model.failed'; failure: Failure; usage?: Usage; text?: string }
   | { type: 'call.streamed'; call: NewCall; verdict: Verdict }
   | ({ type: 'reply.checked'; verdicts: Record<string, Verdict> } & OutputCheck)
@@ -52,7 +53,10 @@ export type Settings = {
   maxCost: number | null;
   timeoutMs: number | null;
   wrapUp: boolean;
-  models: number;
+  /** For each model, its window in tokens. */
+  windows: (number | null)[];
+  /** The tokens that instructions and tools take. */
+  overhead: number;
 };
 
 /** The machine's context: the thread, and what matters only to this process. */
@@ -63,6 +67,9 @@ export type Context = Thread & {
   model: number;
   failures: number;
   failure: Failure | null;
+  /** The overhead of the last request, where tools can change, and the room that a provider's refusal showed. */
+  overhead: number | null;
+  learntRoom: number | null;
   /** The doubts that were looked up, and the one being looked up now. */
   searched: string[];
   searching: string | null;

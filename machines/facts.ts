@@ -2,6 +2,7 @@ import type { CallResult, Content, Message, Usage } from './messages.ts';
 import { progressAfter } from './progress.ts';
 import {
   type Answer,
+  type Compaction,
   callByRef,
   callsOf,
   type Doubt,
@@ -32,6 +33,7 @@ export type Fact =
   | { type: 'note.added'; text: string }
   | { type: 'model.replied'; reply: ReplyText; calls: NewCall[]; usage: Usage }
   | { type: 'model.failed'; error: RunError; usage?: Usage; text?: string }
+  | { type: 'history.compacted'; compaction: Compaction; usage: Usage }
   | { type: 'call.streamed'; call: NewCall }
   | { type: 'call.checked'; ref: string; verdict: Verdict }
   | { type: 'call.answered'; ref: string; answer: Answer }
@@ -124,7 +126,11 @@ function settle(thread: Thread, { ref, result, attempt }: FactOf<'call.settled'>
   const replaces = (old?: CallResult): boolean => !old || old.status === 'unknown' || succeeded;
   const change = call
     ? changeCall(thread, ref, () => (replaces(call.result) ? { ...call, status: 'settled', result } : call))
-    : { messages: thread.messages.map((message) => withResult(message, ref, result, replaces)) };
+    : {
+        messages: thread.messages.map((message) => withResult(message, ref, result, replaces)),
+        // A copy, since its view is cached.
+        compaction: thread.compaction && { ...thread.compaction },
+      };
   if (!doubt || doubt.found || result.status === 'unknown') return change;
   const others = thread.doubts.filter((other) => other !== doubt);
   return { ...change, doubts: succeeded ? [...others, { ...doubt, found: result }] : others };
@@ -174,6 +180,12 @@ const CHANGES: { [Type in Fact['type']]: (thread: Thread, fact: FactOf<Type>, gr
     const { run, spent } = usage ? charge(thread, usage) : thread;
     return { step: null, run: text === undefined ? run : { ...run, text }, spent };
   },
+  'history.compacted': (thread, { compaction, usage }) => ({
+    ...charge(thread, usage),
+    compaction,
+    // The model may need to read again what it has lost.
+    progress: { ...thread.progress, from: thread.messages.length },
+  }),
   'call.streamed': (thread, { call }) => ({ step: { reply: null, calls: [...callsOf(thread), open(call)] } }),
   'call.checked': (thread, { ref, verdict }) =>
     changeCall(thread, ref, ({ version: _, ...call }) => ({

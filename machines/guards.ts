@@ -1,4 +1,5 @@
 import { blockingDoubts, doubtsBefore, isAsking, isRunning, isSettled, nextCall, refusalOf } from './calls.ts';
+import { isNearlyFull, planOf, roomAfterRefusal } from './compaction.ts';
 import type { Context, EventOf, MachineEvent } from './events.ts';
 import { patience } from './progress.ts';
 import { callByRef, callsOf, type Doubt, type OpenCall, type StopReason } from './thread.ts';
@@ -84,8 +85,13 @@ export const guards = {
   },
   allSettled: ({ context }: Moment): boolean => callsOf(context).every(isSettled) && context.searching === null,
 
+  nearlyFull: ({ context }: Moment): boolean => isNearlyFull(context),
+  canCompact: ({ context }: Moment): boolean =>
+    context.failure?.code === 'contextFull' &&
+    context.failures <= MAX_RETRIES &&
+    planOf(context, roomAfterRefusal(context)) !== undefined,
   canRetry: ({ context }: Moment): boolean => isRetryable(context),
   // A refusal is the provider's answer, not an outage to route around.
   canFallBack: ({ context }: Moment): boolean =>
-    context.model + 1 < context.settings.models && context.failure?.code !== 'refused',
+    context.model + 1 < context.settings.windows.length && context.failure?.code !== 'refused',
 };

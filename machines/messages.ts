@@ -25,6 +25,8 @@ export type Call = {
   args: JsonObject;
   result: CallResult;
   approval?: Approval;
+  /** It was run, and is no read. */
+  wrote?: true;
 };
 
 /** Who approved a call, and when, in milliseconds since 1970. */

@@ -41,6 +41,8 @@ export function abandoned(thread: Thread, why: string, unstarted: string[] = [])
   if (!thread.step) return [];
   const facts = callsOf(thread).flatMap((call): Fact[] => {
     if (isSettled(call)) return [];
+    const soFar = call.request?.asker?.soFar;
+    if (soFar) return settled(call, { status: 'error', text: `Stopped halfway: ${why}. ${soFar}` });
     if (isHalfDone(call)) return settled(call, INTERRUPTED);
     if (call.status !== 'running' || unstarted.includes(call.ref)) return [skip(call, why)];
     if (isUnrepeatable(call)) return settled(call, INTERRUPTED);

@@ -26,7 +26,7 @@ export type Request = {
   question?: string;
   expiresAt?: number;
   /** Set when the running tool asked. The tool gets `state` back with the answer. */
-  asker?: { state: Json };
+  asker?: { state: Json; soFar?: string };
 };
 
 /** A decision that waits for a person. Its id is never reused. */
@@ -73,6 +73,9 @@ export type Doubt = Pick<Traits, 'effect' | 'key' | 'findable'> & {
   found?: CallResult;
 };
 
+/** Of the first `length` messages, the model gets a summary of those before `summarised`, and no results before `trimmed`. */
+export type Compaction = { summarised: number; trimmed: number; length: number; summary: string; room: number };
+
 export type StopReason = 'maxSteps' | 'maxToolCalls' | 'noProgress' | 'budget' | 'timeout' | 'cancelled';
 export type RunError = { code: string; message: string };
 
@@ -83,6 +86,7 @@ export type Ending =
 export type Thread = {
   owner: string | null;
   messages: Message[];
+  compaction: Compaction | null;
   step: Step | null;
   inbox: { id: string; content: Content }[];
   doubts: Doubt[];
@@ -109,6 +113,7 @@ export const NO_USAGE: Usage = {
 export const NEW_THREAD: Thread = {
   owner: null,
   messages: [],
+  compaction: null,
   step: null,
   inbox: [],
   doubts: [],
@@ -140,7 +145,11 @@ export const isUnrepeatable = ({ effect }: Pick<Traits, 'effect'>): boolean =>
 export function toCall(call: OpenCall): Call {
   const { id, ref, name, args, approval } = call;
   const result = call.result ?? (call.status === 'running' && isUnrepeatable(call) ? INTERRUPTED : WAITING);
-  return approval ? { id, ref, name, args, result, approval } : { id, ref, name, args, result };
+  const closed: Call = { id, ref, name, args, result };
+  if (approval) closed.approval = approval;
+  if (call.effect !== 'read' && call.attempt > 0 && ['ok', 'error', 'unknown'].includes(result.status))
+    closed.wrote = true;
+  return closed;
 }
 
 export function toMessage({ paused: _, ...reply }: ReplyText, calls: OpenCall[]): Message {

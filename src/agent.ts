@@ -73,7 +73,7 @@ export function createAgent<Context = unknown, const Output extends Schema | und
     machine: engine.machine as never,
     run: (prompt, runOptions) => run(engine, prompt, runOptions),
     stream: (prompt, runOptions) => streamOf((streamed) => run(engine, prompt, streamed), runOptions),
-    thread: (id, { owner, context } = {}) => threadOf(engine, id, { owner, context }),
+    thread: (id, { owner, context, asParent } = {}) => threadOf(engine, id, { owner, context, asParent }),
     threads: (query) => listThreads(engine.store, query),
     store: engine.store,
     watch(watcher) {

@@ -5,6 +5,7 @@ import type { StateEffect } from '../machines/chart.ts';
 import type { Context } from '../machines/events.ts';
 import { isRetryable } from '../machines/guards.ts';
 import { backoffMs, sleep } from './clock.ts';
+import { compactHistory } from './compact.ts';
 import { toRunError } from './errors.ts';
 import { recallThread } from './recall.ts';
 import { type Run, runs } from './run.ts';
@@ -69,6 +70,7 @@ const awaitPerson: Work = async (run, task) => {
 
 export const stateEffects = {
   callModel: effect(callModel),
+  compactHistory: effect(compactHistory),
   checkReply: effect(checkReply),
   awaitPerson: effect(awaitPerson, (run) => run.startTicking()),
   saveStep: effect(saveStep),

@@ -14,6 +14,8 @@ export type RunEvent<Output = unknown> =
   | { type: 'reply'; text: string; usage: Usage }
   /** A request failed, so the text streamed since `request` is void. */
   | { type: 'error'; error: RunError }
+  /** The history was shortened for the model. `usage` is that of the summary, if one was written. */
+  | { type: 'compacted'; usage: Usage }
   /** A tool starts running. */
   | { type: 'call'; ref: string; tool: string; args: JsonObject }
   /** A call has its result, whether or not it ran. */
@@ -43,6 +45,7 @@ export type Listeners<Output = unknown> = {
 /** The event that tells of a fact, if there is one. */
 export function eventOf(fact: Fact, before: Thread): RunEvent | undefined {
   if (fact.type === 'model.replied') return { type: 'reply', text: fact.reply.text, usage: fact.usage };
+  if (fact.type === 'history.compacted') return { type: 'compacted', usage: fact.usage };
   if (fact.type === 'model.failed') return { type: 'error', error: fact.error };
   if (fact.type !== 'call.settled' && fact.type !== 'call.checked') return undefined;
   const result = fact.type === 'call.settled' ? fact.result : fact.verdict.result;

@@ -122,8 +122,14 @@ class Attempt {
     try {
       const value = await ready.tool.run(args, toolCallOf(run, task, call, context));
       if (!(value instanceof Asked)) return { result: successOf(value) };
-      const { state = null, ...question } = value.question;
-      const request: Request = { kind: 'question', tool: call.name, args: call.args, ...question, asker: { state } };
+      const { state = null, soFar, ...question } = value.question;
+      const request: Request = {
+        kind: 'question',
+        tool: call.name,
+        args: call.args,
+        ...question,
+        asker: { state, soFar },
+      };
       return { verdict: { ...verdict, request: requestOf(setup, JSON.parse(JSON.stringify(request))) } };
     } catch (error) {
       // An error that follows an abort says nothing of what the tool did before it.

@@ -43,6 +43,8 @@ export type Model = {
   provider: string;
   id: string;
   prices?: Prices;
+  /** The tokens that a request may have. With it, a long history is compacted before the provider refuses it. */
+  contextWindow?: number;
   /** Throws `ModelError` for a failure that it understands. Any other error is not retried. */
   reply(request: ModelRequest, hooks: ReplyHooks): Promise<Reply>;
 };

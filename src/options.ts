@@ -1,7 +1,8 @@
 import type { Settings } from '../machines/events.ts';
-import { type Limits, type ResolvedLimits, resolveLimits } from './limits.ts';
+import { tokensIn } from '../machines/tokens.ts';
+import { checkLimit, type Limits, type ResolvedLimits, resolveLimits } from './limits.ts';
 import { memory } from './memory-store.ts';
-import type { Model } from './model.ts';
+import type { Model, ToolSpec } from './model.ts';
 import type { Policy } from './policy.ts';
 import { type CompiledSchema, compileSchema, type Schema } from './schema.ts';
 import type { Store } from './store.ts';
@@ -58,7 +59,8 @@ function checkModels(models: readonly Model[], limits: Limits): void {
   if (models.length === 0 || models.some((model) => typeof model?.reply !== 'function')) {
     throw new TypeError('An agent needs a model, such as openai("gpt-5") from "agentchart/openai".');
   }
-  for (const { id, prices } of models) {
+  for (const { id, prices, contextWindow } of models) {
+    checkLimit(`The contextWindow of model "${id}"`, contextWindow, true);
     if (!prices && limits.maxCost === undefined) continue;
     const { input, output, cachedInput = 0, cacheWrite = 0 } = prices ?? {};
     if ([input, output, cachedInput, cacheWrite].every((price) => Number.isFinite(price) && Number(price) >= 0))
@@ -66,6 +68,10 @@ function checkModels(models: readonly Model[], limits: Limits): void {
     throw new TypeError(`To count cost, model "${id}" needs prices: { input, output }, each for a million tokens.`);
   }
 }
+
+/** The tokens that a request takes beside its history. */
+export const overheadOf = (instructions = '', tools: readonly ToolSpec[]): number =>
+  tokensIn(instructions + JSON.stringify(tools));
 
 export function setUp(options: AgentOptions): Setup {
   // A misspelt `policy` or `store` must not pass for none.
@@ -78,13 +84,22 @@ export function setUp(options: AgentOptions): Setup {
   const format =
     output && `Give your final answer as JSON alone, matching this JSON Schema:\n${JSON.stringify(output.json)}`;
   const { maxSteps, maxToolCalls, noProgress, maxTokens = null, maxCost = null, timeoutMs = null } = limits;
+  const instructions = [options.instructions, format].filter(Boolean).join('\n\n').toWellFormed() || undefined;
+  const toolbox = new Toolbox(options.tools ?? {}, options.toolsets ?? []);
+  const windows = models.map(({ contextWindow }) => limits.contextWindow ?? contextWindow ?? null);
+  const overhead = windows.some(Boolean)
+    ? overheadOf(
+        instructions,
+        [...toolbox.all.values()].map(({ spec }) => spec),
+      )
+    : 0;
   const wrapUp = options.wrapUp ?? false;
   return {
     models,
-    instructions: [options.instructions, format].filter(Boolean).join('\n\n').toWellFormed() || undefined,
-    toolbox: new Toolbox(options.tools ?? {}, options.toolsets ?? []),
+    instructions,
+    toolbox,
     limits,
-    settings: { maxSteps, maxToolCalls, noProgress, maxTokens, maxCost, timeoutMs, wrapUp, models: models.length },
+    settings: { maxSteps, maxToolCalls, noProgress, maxTokens, maxCost, timeoutMs, wrapUp, windows, overhead },
     output,
     policy: options.policy,
     store: options.store ?? memory(),

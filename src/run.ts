@@ -12,6 +12,7 @@ import { eventOf, type Listeners, type RunEvent, tellParent } from './events.ts'
 import { Journal, type JournalListener } from './journal.ts';
 import { keyChange } from './keys.ts';
 import type { Setup } from './options.ts';
+import { deleteThread } from './sub-threads.ts';
 import type { Task } from './task.ts';
 import type { EffectStart, Watch } from './watch.ts';
 
@@ -56,6 +57,7 @@ export class Run implements JournalListener {
   #context: Promise<unknown> | undefined;
   #stopTicking: (() => void) | undefined;
   #left: Context | undefined;
+  #hasChildren = false;
   #withdrawals: Promise<unknown> | undefined;
 
   constructor(setup: Setup, options: RunSetup) {
@@ -131,7 +133,9 @@ export class Run implements JournalListener {
       this.tell(fact);
       this.journal.add(fact, urgent, keyChange(this.options.threadId, before, fact));
       isUrgent ||= urgent;
-      if (call?.request?.asker) this.#withdraw(call);
+      if (call?.request?.asker || (call?.resumable && fact.type === 'call.settled' && fact.result.status === 'unknown'))
+        this.#withdraw(call);
+      this.#hasChildren ||= fact.type === 'call.charged';
       if (this.calls.size > 0 && DROPS_CALLS.has(fact.type)) this.#dropCalls(fact);
       const event = this.isHeard && eventOf(fact, before);
       if (event) this.emit(event);
@@ -228,7 +232,9 @@ export class Run implements JournalListener {
       isWaiting || callsOf(thread).some((call) => !isSettled(call) && (!isRunning(call) || call.effect !== 'read'));
     const isDisposable = this.#isTemporary && !this.isRecovering && !journal.failure;
     if (isDisposable && !isOpen && !this.watches.some((watch) => watch.keeps))
-      await journal.store.delete(journal.threadId);
+      await (this.#hasChildren
+        ? deleteThread(journal.store, journal.threadId)
+        : journal.store.delete(journal.threadId));
   }
 }
 

@@ -18,7 +18,10 @@ const refuse = (traits: Traits, status: CallResult['status'], text: string): Scr
 
 export function requestOf({ limits }: Setup, request: Request): Request {
   const { approvalTimeoutMs } = limits;
-  return approvalTimeoutMs === undefined ? request : { ...request, expiresAt: Date.now() + approvalTimeoutMs };
+  // Time passing says nothing of whether a write happened.
+  return approvalTimeoutMs === undefined || request.kind === 'unknown'
+    ? request
+    : { ...request, expiresAt: Date.now() + approvalTimeoutMs };
 }
 
 async function permissionOf(

@@ -19,6 +19,7 @@ import { RunFailure } from './errors.ts';
 import { mintId } from './ids.ts';
 import { FORMAT, load, storeFailed } from './replay.ts';
 import { screen } from './screen.ts';
+import { deleteThread } from './sub-threads.ts';
 import type { Session } from './thread-session.ts';
 
 type Outcome = Promise<Result<unknown>>;
@@ -119,7 +120,7 @@ export async function remove(session: Session): Promise<void> {
   session.loaded = await load(engine.store, threadId);
   session.mustOwn();
   if (session.loaded.leased) await cancel(session);
-  await engine.store.delete(threadId).catch(storeFailed);
+  await deleteThread(engine.store, threadId).catch(storeFailed);
   engine.contexts.delete(threadId);
 }
 
@@ -129,6 +130,7 @@ export async function fork(session: Session, id: string, cut: { at?: number; mes
   session.loaded = await load(engine.store, threadId);
   session.mustOwn();
   session.mustExist();
+  session.mustNotBeChild();
   const history = historyOf(session.thread);
   const { at = history.length } = cut;
   if (!Number.isInteger(at) || at < 0 || at > history.length) {

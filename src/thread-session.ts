@@ -8,10 +8,11 @@ import { tryPost } from './journal.ts';
 import { rebuiltContext } from './machine.ts';
 import { busy, type Loaded, load, NOT_LOADED, whenFree } from './replay.ts';
 import { contextOf, failedResult } from './run.ts';
+import { depthOf } from './sub-threads.ts';
 import { stateOf } from './thread-state.ts';
 
 /** Who holds a thread. `runId` is the last run that they began themselves. */
-export type Caller = { owner?: string; context?: unknown; runId?: string };
+export type Caller = { owner?: string; context?: unknown; runId?: string; asParent?: boolean };
 
 /** One call of a thread's method. */
 export class Session {
@@ -37,6 +38,7 @@ export class Session {
   /** Tries `attempt` on the thread as it stands, and again whenever another writer came first. */
   async until(attempt: () => Promise<Result<unknown> | undefined>): Promise<Result<unknown>> {
     try {
+      this.mustNotBeChild();
       for (;;) {
         this.loaded = await load(this.engine.store, this.threadId);
         this.#context = undefined;
@@ -52,6 +54,12 @@ export class Session {
 
   mustExist(): void {
     if (this.loaded.position === 0) throw new RunFailure('notFound', `There is no thread "${this.threadId}".`);
+  }
+
+  /** Only the call that began a sub-agent's thread knows which agent it is for. */
+  mustNotBeChild(): void {
+    if (this.caller.asParent || depthOf(this.threadId) === 0) return;
+    throw new RunFailure('forbidden', `Thread "${this.threadId}" is a sub-agent's. Use the thread of its parent.`);
   }
 
   mustOwn(): void {

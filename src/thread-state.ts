@@ -6,6 +6,7 @@ import { recovered } from '../machines/outcomes.ts';
 import { type Result, resultOf } from '../machines/result.ts';
 import { factsOf, type Loaded, load, storeFailed } from './replay.ts';
 import type { Store, ThreadStatus } from './store.ts';
+import { depthOf } from './sub-threads.ts';
 
 /** `interrupted`: its process died, and `resume` continues it. */
 export type Status = ThreadStatus | 'interrupted';
@@ -18,7 +19,7 @@ export type ThreadState = Omit<Result<unknown>, 'status' | 'ignored'> & {
 };
 
 export type ThreadSummary = { id: string; owner: string | null; status: Status; updatedAt: number };
-export type ThreadQuery = { status?: Status; owner?: string; limit?: number };
+export type ThreadQuery = { status?: Status; owner?: string; limit?: number; subThreads?: boolean };
 
 /** A fact, and when it happened, in milliseconds since 1970. */
 export type JournalLine = { at: number; fact: Fact };
@@ -48,16 +49,19 @@ export async function readJournal(store: Store, threadId: string): Promise<Journ
   );
 }
 
-/** Stored threads, latest change first. */
-export async function listThreads(store: Store, { status, owner, limit }: ThreadQuery = {}): Promise<ThreadSummary[]> {
-  // A store has one status for both of these, and the lease tells them apart.
-  const isOpen = status === 'running' || status === 'interrupted';
-  const found = await store.list(isOpen ? { status: 'running', owner } : { status, owner, limit }).catch(storeFailed);
-  return found
-    .map(
-      ({ leased, ...info }): ThreadSummary =>
-        info.status === 'running' && !leased ? { ...info, status: 'interrupted' } : info,
-    )
-    .filter((info) => info.status === (status ?? info.status))
-    .slice(0, limit);
+/** Stored threads, latest change first. Those of sub-agents are left out unless asked for. */
+export async function listThreads(store: Store, query: ThreadQuery = {}): Promise<ThreadSummary[]> {
+  const { status, owner, limit, subThreads } = query;
+  // A store has one status for a thread that is running and one that was, and the lease tells them apart.
+  const stored = status === 'interrupted' ? 'running' : status;
+  for (let asked = limit; ; asked = Number(asked) * 4) {
+    const found = await store.list({ status: stored, owner, limit: asked }).catch(storeFailed);
+    const fitting = found
+      .map(
+        ({ leased, ...info }): ThreadSummary =>
+          info.status === 'running' && !leased ? { ...info, status: 'interrupted' } : info,
+      )
+      .filter((info) => info.status === (status ?? info.status) && (subThreads || depthOf(info.id) === 0));
+    if (found.length !== asked || fitting.length >= Number(limit)) return fitting.slice(0, limit);
+  }
 }

@@ -16,6 +16,8 @@ export type ThreadOptions<Context = unknown> = {
   /** Whose thread it is. Another owner can decide its requests, and do nothing else with it. */
   owner?: string;
   context?: Context;
+  /** Set by the tool that runs a sub-agent, since nothing else may run its thread. */
+  asParent?: boolean;
 };
 
 type By = { by?: string };

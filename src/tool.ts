@@ -6,7 +6,11 @@ import type { Store } from './store.ts';
 import type { Watcher } from './watch.ts';
 
 /** What a running tool asks a person. `state` comes back with the answer, in whichever process gets it. */
-export type Question = Partial<Pick<Request, 'kind' | 'tool' | 'args' | 'question'>> & { state?: Json };
+export type Question = Partial<Pick<Request, 'kind' | 'tool' | 'args' | 'question'>> & {
+  state?: Json;
+  /** What the tool has done so far. The model is told this if the question is withdrawn. */
+  soFar?: string;
+};
 
 /** What `ask` gives, for the tool to return. */
 export class Asked {

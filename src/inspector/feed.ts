@@ -2,6 +2,7 @@ import type { AnyTransitionDefinition } from 'xstate';
 import type { ModelRequest } from '../model.ts';
 import { factsOf } from '../replay.ts';
 import type { Store } from '../store.ts';
+import { deleteThread } from '../sub-threads.ts';
 import type { Watch, Watcher } from '../watch.ts';
 
 import type { Item } from './protocol.ts';
@@ -117,7 +118,7 @@ export class Feeds {
   }
 
   #drop(threadId: string): void {
-    if (this.#feeds.get(threadId)?.isTemporary) void this.#store.delete(threadId);
+    if (this.#feeds.get(threadId)?.isTemporary) void deleteThread(this.#store, threadId);
     this.#feeds.delete(threadId);
   }
 }

@@ -60,7 +60,12 @@ export async function openInspector<Context, Output>(
 
   const debug = new Debugger(agent, { paused, breakpoints });
   const commands = new Commands(agent, debug, viewer);
-  const sources: Sources = { about, changes, debug, threads: () => agent.threads({ limit: LISTED_THREADS }) };
+  const sources: Sources = {
+    about,
+    changes,
+    debug,
+    threads: () => agent.threads({ limit: LISTED_THREADS, subThreads: true }),
+  };
   debug.subscribe(changes.notify);
 
   function report(message: string | undefined): void {

@@ -98,7 +98,7 @@ export function hostedModel({ provider, id, options, endpoint, connect, ...parts
     return [...keys, ...secretsAmong(named)];
   }
 
-  return { provider, id, prices: options.prices, reply };
+  return { provider, id, prices: options.prices, contextWindow: options.contextWindow, reply };
 }
 
 function parse(chunks: Uint8Array[]): unknown {

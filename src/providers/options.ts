@@ -21,6 +21,8 @@ export type ModelOptions = {
   /** Fields for the request's body, in the provider's own words. They replace ours, and `undefined` removes one. */
   providerOptions?: Record<string, unknown>;
   prices?: Prices;
+  /** The tokens that a request may have. */
+  contextWindow?: number;
   /** Where the key and the base URL are looked up, in place of `process.env`. */
   env?: Env;
 };

@@ -55,7 +55,7 @@ export class Stage {
       model: [options.model].flat().map(({ id, prices }) => ({ provider: 'scripted', id, prices, reply })),
       tools: Object.fromEntries(tools),
       // No time passes in a script, and its answers have no text to fit a schema.
-      limits: { ...options.limits, timeoutMs: undefined, approvalTimeoutMs: undefined },
+      limits: { ...options.limits, timeoutMs: undefined, approvalTimeoutMs: undefined, contextWindow: undefined },
       output: undefined,
       store: this.#mortal(setup.store),
       context: () => context,

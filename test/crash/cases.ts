@@ -4,6 +4,7 @@ import { on, once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { subThreadId } from 'agentchart';
 import { test, vi } from 'vitest';
 import { callsIn, statusesIn } from '../support/agents.ts';
 import { linesOf, shopAgent } from './shop.ts';
@@ -179,16 +180,22 @@ export function crashCases(addressIn, always = {}) {
   scenario(
     'a process that was frozen inside its write is taken over, and its late result is kept',
     {},
-    async ({ expect, thread, spawn, ask, paid }) => {
+    async ({ expect, agent, thread, spawn, ask, paid }) => {
       const id = await ask('A1:5');
       const frozen = await spawn({ holdAt: 'before' });
       await frozen.enter('approve', [id]);
       frozen.child.kill('SIGSTOP');
-      expect((await thread.resume()).pending).toMatchObject([{ kind: 'unknown' }]);
+      const { pending } = await thread.resume();
+      expect(pending).toMatchObject([{ kind: 'unknown' }]);
       frozen.child.send({ release: true });
       frozen.child.kill('SIGCONT');
       expect(await frozen.hear('result')).toMatchObject({ status: 'failed', error: { code: 'takenOver' } });
-      await vi.waitFor(async () => expect(await thread.resume()).toMatchObject({ status: 'done', text: 'ok' }), 10_000);
+      const [{ ref }] = callsIn(await thread.read());
+      const payer = always.nested ? agent.thread(subThreadId('t', ref)) : thread;
+      await vi.waitFor(async () => expect(statusesIn(await payer.read())).toEqual(['ok']), 10_000);
+      // Even a person who has not heard of the late result cannot have it paid again.
+      await thread.resolve(pending[0].id, { retry: true });
+      expect(await thread.resume()).toMatchObject({ status: 'done', text: 'ok' });
       expect(paid()).toEqual([5]);
     },
   );

@@ -5,6 +5,8 @@ import { createAgent, tool } from '../../src/index.ts';
 import { sqlite } from '../../src/stores/sqlite.ts';
 import { scriptedModel } from '../../src/testing/scripted-model.ts';
 
+import { subagent } from '../../tools/subagent.ts';
+
 export const linesOf = (path) =>
   existsSync(path)
     ? readFileSync(path, 'utf8')
@@ -27,8 +29,19 @@ const model = scriptedModel(({ messages }) => {
   return { calls: [{ id: 'call_0', name: 'refund', args: { id, amount: Number(amount) } }] };
 });
 
+/** A scripted model that hands each request for a refund to a sub-agent, and repeats its answer. */
+const manager = scriptedModel(({ messages }) => {
+  const last = messages.at(-1);
+  if (last.role === 'assistant') return { text: last.calls[0].result.text };
+  const task = last.content.match(/\w+:\d+/g)?.join(' ');
+  return task ? { calls: [{ name: 'delegate', args: { task } }] } : { text: 'Fine.' };
+});
+
 /** `hold` is awaited inside the write, `before` or `after` it pays, if `holdAt` says so. */
-export async function shopAgent({ address, ledger, approval = true, keyed, reconciles, throws, holdAt }, hold?) {
+export async function shopAgent(
+  { address, ledger, approval = true, keyed, reconciles, throws, holdAt, nested },
+  hold?,
+) {
   const refund = tool({
     description: 'Refund an order.',
     input: z.object({ id: z.string(), amount: z.number() }),
@@ -44,5 +57,8 @@ export async function shopAgent({ address, ledger, approval = true, keyed, recon
     },
     reconcile: reconciles ? (_, { key }) => linesOf(ledger).find((line) => line.key === key) : undefined,
   });
-  return createAgent({ model, tools: { refund }, store: await openStore(address) });
+  const agent = createAgent({ model, tools: { refund }, store: await openStore(address) });
+  return nested
+    ? agent.with({ model: manager, tools: { delegate: subagent(agent, { description: 'Refunds.' }) } })
+    : agent;
 }

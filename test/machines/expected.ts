@@ -49,6 +49,9 @@ const TABLE = {
   garble: (tally) => replied(tally, []),
   fail: (tally) => failed(tally, 1),
   reject: (tally) => failed(tally, 5),
+  overflow: (tally) => failed(tally, 1),
+  summarise: ({ model, tokens }) => ({ asks: model, count: { tokens: tokens + TOKENS } }),
+  charge: ({ tokens }) => ({ count: { tokens: tokens + TOKENS } }),
   stream: ({ calls }, { maxToolCalls }) => ({ tools: calls < maxToolCalls ? 'read' : '', count: { early: true } }),
   check(tally, limits) {
     if (tally.wrapping) return { ends: tally.wrapping };
@@ -66,7 +69,7 @@ const TABLE = {
     if (outOfBudget(tally, limits)) return { ends: 'budget' };
     if (tally.failures < 5) return { asks: tally.model };
     const model = tally.model + 1;
-    return model < limits.models
+    return model < limits.windows.length
       ? { asks: model, count: { model, failures: 0 } }
       : { ends: tally.wrapping || 'failed' };
   },

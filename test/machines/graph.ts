@@ -49,7 +49,7 @@ function stepper() {
     const { context, children } = snapshot;
     // An effect that is stopped in the step that started it never gets as far as the tool or the model.
     const started = calls.splice(0).filter((ref) => isRunning(callByRef(context, ref) ?? {}));
-    const isAsked = snapshot.value === 'think' && children.callModel !== before?.children.callModel;
+    const isAsked = ['callModel', 'compactHistory'].some((id) => children[id] && children[id] !== before?.children[id]);
     const seen = seenIn(snapshot, { started, asked: isAsked ? [context.model] : [] });
     return { snapshot, seen, met: [...met.splice(0), ...metAtRest(snapshot)] };
   };

@@ -1,6 +1,7 @@
 // All that can happen to a run. `on` lists a move's targets in a snapshot, `event` is what the chart hears of it, and
 // `play` does it to a real agent. A new event needs a move here, a row in expected.ts and a place in a scenario.
 import { ModelError, pendingOf, ToolError } from 'agentchart';
+import { planOf, roomOf } from '../../machines/compaction.ts';
 import { apply } from '../../machines/facts.ts';
 import { ended, recovered } from '../../machines/outcomes.ts';
 import { callByRef, callsOf, NO_USAGE } from '../../machines/thread.ts';
@@ -43,8 +44,8 @@ const reply = (on, text) => ({
 });
 const answer = (text) => reply(({ value, context }) => once(value === 'think' && !context.step), text);
 
-const failure = (code, retryable) => ({
-  on: during('think'),
+const failure = (code, retryable, state = 'think') => ({
+  on: during(state),
   event: () => ({ type: 'model.failed', failure: { code, message: code, retryable }, usage }),
   play: (world) => world.request.reject(new ModelError(code, code, { usage, retryAfterMs: WAITS.backoff })),
 });
@@ -86,6 +87,16 @@ export const MOVES = {
   garble: answer(BAD_ANSWER),
   fail: failure('server', true),
   reject: failure('auth', false),
+  overflow: failure('contextFull', false, 'compact'),
+  summarise: {
+    on: during('compact'),
+    event: (context) => ({
+      type: 'history.compacted',
+      compaction: { ...planOf(context, roomOf(context)), summary: 'Read.' },
+      usage,
+    }),
+    play: (world) => world.request.resolve({ text: 'Read.', usage }),
+  },
   stream: {
     on: ({ value, context }) => once(value === 'think' && !context.step),
     event: (context) => ({ type: 'call.streamed', call: callsFor(context, ['read'])[0], verdict: VERDICTS.read }),
@@ -122,6 +133,11 @@ export const MOVES = {
       };
     },
     play: (world, id) => world.tools.get(id).ask(),
+  },
+  charge: {
+    on: running(),
+    event: (_, ref) => ({ type: 'call.charged', ref, total: usage }),
+    play: (world, id) => world.tools.get(id).charge(usage),
   },
   find: search('Found.'),
   findNothing: search(undefined),

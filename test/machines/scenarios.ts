@@ -26,7 +26,8 @@ const SETTINGS = {
   maxCost: null,
   timeoutMs: null,
   wrapUp: false,
-  models: 1,
+  windows: [null],
+  overhead: 0,
 };
 
 /** `replies` are lists of calls. `moves` can happen any number of times, and `upsets` at most `most` times in all. */
@@ -72,10 +73,18 @@ export const SCENARIOS = [
     moves: ['stream'],
     upsets: ['fail', 'cancel', 'break', 'restore'],
   }),
-  scenario('outages', { settings: { ...ONE_STEP, models: 2 }, moves: ['fail', 'reject', 'garble'] }),
+  scenario('outages', { settings: { ...ONE_STEP, windows: [null, null] }, moves: ['fail', 'reject', 'garble'] }),
   scenario('call limit', { settings: { maxSteps: 3, maxToolCalls: 2 }, replies: ['read', 'read pay'] }),
   scenario('no progress', { settings: { maxSteps: 5, noProgress: 2 }, replies: ['read'] }),
   scenario('tokens', { settings: { maxSteps: 3, maxTokens: 2 * TOKENS }, replies: ['read'], moves: ['fail'] }),
+  scenario('charges', { settings: { maxSteps: 3, maxTokens: 2 * TOKENS }, replies: ['read'], upsets: ['charge'] }),
+  // The tools alone fill this window, which leaves the history the least room that it gets: one step fits, two do not.
+  scenario('compaction', {
+    settings: { maxSteps: 3, windows: [400], overhead: 400 },
+    replies: ['read'],
+    moves: ['summarise', 'overflow'],
+    upsets: ['cancel', 'write', 'fail'],
+  }),
   scenario('cost', { settings: { maxSteps: 3, maxCost: 2 * TOKENS }, replies: ['read'], moves: ['fail'] }),
   scenario('time', { settings: { timeoutMs: 2 * TICK_MS }, replies: ['pay'], moves: ['tick'] }),
   scenario('wrapping up', { settings: { ...ONE_STEP, wrapUp: true }, replies: ['read'], upsets: ['reject', 'write'] }),
@@ -83,7 +92,7 @@ export const SCENARIOS = [
 
 /** Past the bounds above, for random runs: any reply of theirs, with longer runs and more upsets. */
 export const WIDE = scenario('wide', {
-  settings: { maxSteps: 6, maxToolCalls: 12, noProgress: 99, models: 2 },
+  settings: { maxSteps: 6, maxToolCalls: 12, noProgress: 99, windows: [null, null] },
   replies: SCENARIOS.flatMap(({ replies }) => replies.map((reply) => reply.join(' '))),
   moves: [
     'refuse',

@@ -52,7 +52,7 @@ export class World {
   #store = memory();
   #clock = { ...realClock };
 
-  constructor({ models, wrapUp, ...limits }, inspect) {
+  constructor({ windows, overhead: _, wrapUp, ...limits }, inspect) {
     world = this;
     vi.useFakeTimers({ toFake: ['Date', 'performance', 'setInterval', 'clearInterval'] });
     Object.assign(realClock, { now: () => this.#now, after: (ms, callback) => this.#after(ms, callback) });
@@ -63,7 +63,7 @@ export class World {
       ...OPTIONS,
       wrapUp,
       limits: { ...Object.fromEntries(given), approvalTimeoutMs: WAITS.approval },
-      model: Array.from({ length: models }, (_, at) => this.#model(at)),
+      model: windows.map((window, at) => ({ ...this.#model(at), contextWindow: window ?? undefined })),
       store: {
         ...store,
         inMemory: false,
@@ -115,14 +115,14 @@ export class World {
     return due.length > 0;
   }
 
-  enter({ key, ask }) {
+  enter({ key, ask, charge }) {
     const { id } = callByRef(this.context, key);
     const work = Promise.withResolvers();
     // Calls are entered in the order that their timeouts were set.
     const timer = [...this.#timers].find(({ ms, id }) => ms === WAITS.tool && !id);
     timer.id = id;
     this.started.push(id);
-    this.tools.set(id, { ...work, ask: () => work.resolve(ask('Which?')), timeOut: timer.callback });
+    this.tools.set(id, { ...work, charge, ask: () => work.resolve(ask('Which?')), timeOut: timer.callback });
     return work.promise;
   }
 

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import type { Call } from '../../../machines/messages.ts';
 import type { OpenCall } from '../../../machines/thread.ts';
+import { subThreadId } from '../../sub-threads.ts';
 import { visible, visibleJson } from '../../visible.ts';
 import { Fork } from './fork.tsx';
 import { duration, timeOfDay } from './format.ts';
@@ -22,7 +23,7 @@ export function CallCard({ session, row, call, entries }: Props): VNode {
   const [started, settled] = [starts.at(-1), times('call.settled').at(-1)];
   const isHeld = !result && session.cursor === undefined && session.debugging.stop?.call?.ref === ref;
   const status = isHeld ? 'held' : (result?.status ?? (call as OpenCall).status);
-  const child = session.threads.find(({ id }) => id === `${session.threadId}/${ref}`);
+  const child = session.threads.find(({ id }) => id === subThreadId(session.threadId ?? '', ref));
   const notes = [
     approval &&
       ['approved', approval.by && `by ${approval.by}`, approval.at && `at ${timeOfDay(approval.at)}`]

@@ -6,6 +6,7 @@ const STATE_AFTER: Partial<Record<Fact['type'], string>> = {
   'inbox.read': 'think',
   'model.replied': 'validate',
   'model.failed': 'error',
+  'history.compacted': 'compact',
   'step.closed': 'observe',
   'run.ended': 'finish',
 };

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { viewOf } from '../../../machines/view.ts';
 import type { Session } from './session.ts';
 import { Fold, Text } from './text.tsx';
 import { isReply, type Row } from './timeline.ts';
@@ -13,7 +14,7 @@ export function Request({ session: { timeline, about }, row }: { session: Sessio
   // A late result changes the history, so it is read as it was when the reply came.
   const reply = row.entries.find(isReply);
   const history = useMemo(() => reply && timeline.threadAt(reply.index), [timeline, reply]) ?? timeline.latest;
-  const messages = history.messages.slice(0, row.position);
+  const messages = viewOf({ ...history, messages: history.messages.slice(0, row.position) });
   const requests = timeline.items.slice(0, (sent?.index ?? -1) + 1).filter((item) => item.type === 'request');
   const { instructions } = (sent ? requests.findLast((request) => 'instructions' in request) : about) ?? {};
   const { tools = [] } = (sent ? requests.findLast((request) => request.tools) : about) ?? {};

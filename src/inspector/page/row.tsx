@@ -65,6 +65,7 @@ function Step({ session, row, entries }: Props & { entries: Entry[] }): VNode {
         </button>
         {reply && <Fork session={session} row={row} text={reply.text} />}
       </header>
+      {facts.some((fact) => fact.type === 'history.compacted') && <small>The history was compacted first.</small>}
       <Fold title="Request">{() => <Request session={session} row={row} />}</Fold>
       {facts
         .filter((fact) => fact.type === 'model.failed')

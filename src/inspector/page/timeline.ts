@@ -105,6 +105,7 @@ export class Timeline {
         return this.#stepWith(fact.calls);
       case 'call.streamed':
         return this.#stepWith([fact.call]);
+      case 'history.compacted':
       case 'model.failed':
         return this.#stepWith([]);
       case 'step.closed': {

@@ -90,7 +90,9 @@ export async function explore(agent: { options: object; machine: unknown }, opti
   const { noProgress, maxSteps } = setup.settings;
   const mayStop = bounds.calls > noProgress || bounds.calls >= maxSteps;
   const detail = reduces ? (mayStop ? 'equalities' : 'least') : 'all';
-  const automaton = new Automaton(machine, setup.settings, detail !== 'least');
+  // Compaction changes no call, and a policy sees the whole history.
+  const windows = setup.settings.windows.map(() => null);
+  const automaton = new Automaton(machine, { ...setup.settings, windows }, detail !== 'least');
   const budget = new Budget(timeoutMs, maxStates);
   const search = new Search(automaton, bounds, invariants, budget);
 
