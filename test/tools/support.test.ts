@@ -76,3 +76,12 @@ test('a refund that is recorded and then throws is found in the ledger', async (
   expect((await thread().approve(pending[0].id)).text).toContain('refunded $79');
   expect(await ledger.read()).toHaveLength(1);
 });
+
+test.each([
+  ['What is the refund policy?', /within 30 days.*\[refunds.md:3-4\]$/],
+  ['How much is shipping?', /costs \$5.*\[shipping.md:3\]$/],
+  ['Does the warranty cover water?', /not covered.*\[warranty.md:3-4\]$/],
+  ['What is your policy on pets?', /^Our policies do not say/],
+])('"%s" is answered from the policy files', async (question, answer) => {
+  expect((await shop().thread().send(question)).text).toMatch(answer);
+});

@@ -1,11 +1,17 @@
 import type { Feature } from './feature.ts';
 import { longResults } from './long-results.ts';
 import { mcpServers } from './mcp-servers.ts';
+import { memory } from './memory.ts';
+import { retrieval } from './retrieval.ts';
+import { skills } from './skills.ts';
 import { workspace } from './workspace.ts';
 
 /** The features by their keys in agent.yaml, in the order in which they load. */
 export const features: Record<string, Feature> = {
   // One line for each. `agents` comes last, since it hands on the tools of the others.
+  retrieval,
+  memory,
+  skills,
   workspace,
   longResults,
   mcpServers,

@@ -1,21 +1,22 @@
+import { join } from 'node:path';
 import { z } from 'zod';
 import { type AgentOptions, enforce, onlyAfter, type Policy, ToolError, tool } from '../../../src/index.ts';
+import { retrieval } from '../../retrieval/index.ts';
 import { supportModel } from './model.ts';
-import { type Customer, type Ledger, noSuchOrder, objectionTo, orderOf, ordersOf, REFUND_POLICY } from './shop.ts';
+import { type Customer, type Ledger, noSuchOrder, objectionTo, orderOf, ordersOf } from './shop.ts';
 
 type SignedIn = { context: Customer };
+
+const policies = retrieval(join(import.meta.dirname, 'policies'), {
+  description: "They are the shop's policies on refunds, shipping and warranty, in English.",
+});
 
 const orderId = z.string().describe('Such as A1');
 const refundInput = z.object({ orderId, amount: z.number().positive().multipleOf(0.01).describe('In dollars') });
 
 // No tool takes a user's id from the model: whose orders it sees comes from the context alone.
 const toolsOf = (ledger: Ledger) => ({
-  get_refund_policy: tool({
-    description: 'The conditions for a refund.',
-    input: z.object({}),
-    effect: 'read',
-    run: () => ({ policy: REFUND_POLICY }),
-  }),
+  search_policies: policies.tools.search_documents,
   list_orders: tool({
     description: "The signed-in user's orders. Fixed demo data.",
     input: z.object({}),
@@ -68,6 +69,7 @@ export function supportOptions(ledger: Ledger): AgentOptions<Customer, undefined
     model: supportModel,
     instructions:
       "You are a shop's support agent. Look up the order and the refund policy before you propose a refund. " +
+      'Answer questions on policy from search_policies alone, and cite the file. ' +
       'Say that a refund was made only when the refund tool has succeeded.',
     tools: toolsOf(ledger),
     policy: policyOf(ledger),

@@ -15,7 +15,7 @@ const strangersRefund = ({ tool, args }: { tool: string; args: { orderId?: unkno
 /** What `agentchart check --agent demo:support` explores. A1 is the first customer's order, and B1 the second's. */
 export const checks = {
   calls: {
-    get_refund_policy: [{}],
+    search_policies: [{ query: 'refund policy' }],
     list_orders: [{}],
     get_order: [{ orderId: 'A1' }, { orderId: 'B1' }],
     refund: [

@@ -8,11 +8,8 @@ export type Ledger = { read(): Promise<Refund[]>; append(refund: Refund): Promis
 export type Customer = { userId: string };
 
 export const DEMO_USER = 'customer-1';
+/** As policies/refunds.md says. */
 const REFUND_DAYS = 30;
-
-export const REFUND_POLICY =
-  `An order can be refunded once, within ${REFUND_DAYS} days of delivery, for up to what was paid. ` +
-  'A member of staff approves each refund.';
 
 const ORDERS: Order[] = [
   { id: 'A1', userId: DEMO_USER, item: 'headphones', total: 79, deliveredDaysAgo: 6 },
