@@ -28,7 +28,14 @@ export const featureKeys = Object.fromEntries(
 export function switchFeatures(file: unknown): unknown {
   if (typeof file !== 'object' || file === null || Array.isArray(file)) return file;
   const switched = (value: unknown): unknown => (value === false ? null : value === true ? {} : (value ?? {}));
+  // Commands and servers give output of any length, which is otherwise lost.
+  const needsPaging = Object.entries(file).some(
+    ([key, value]) => /^(workspace|mcpServers)$/.test(key) && value !== false,
+  );
   return Object.fromEntries(
-    Object.entries(file).map(([key, value]) => [key, Object.hasOwn(features, key) ? switched(value) : value]),
+    Object.entries({ longResults: needsPaging, ...file }).map(([key, value]) => [
+      key,
+      Object.hasOwn(features, key) ? switched(value) : value,
+    ]),
   );
 }
