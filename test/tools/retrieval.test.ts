@@ -105,6 +105,11 @@ test('front matter and code hold no headings', () => {
   expect(passages.map(({ heading }) => heading)).toEqual(['', 'Set-up']);
 });
 
+test('no text is lost to a heading', () => {
+  const passages = passagesOf('a.md', '# Hours\n\n## Closed on Sundays\n\n## Staff\n\n- Two\n---\n');
+  expect(passages.map(({ text }) => text)).toEqual(['## Closed on Sundays', '- Two\n---']);
+});
+
 test('embeddings find other words, can find nothing, and are paid for once', async () => {
   useFiles(FILES, { OPENAI_API_KEY: 'not-for-this-server' });
   const { url, requests } = await embeddingServer();

@@ -27,8 +27,11 @@ function headingsOf(source: string, lines: string[]): Map<number, [number, strin
     }
     const [, hashes, title = ''] = line.match(HEADING) ?? [];
     const under = lines[at + 1]?.trim() ?? '';
+    // Under a list or a longer paragraph, dashes are meant as a rule.
+    const standsAlone = /^[\p{L}\d]/u.test(line) && (at === start || !lines[at - 1]?.trim());
+    if (line.length > HEADING_CHARS) continue;
     if (hashes) headings.set(at, [hashes.length, title.trim().replace(/ #+$/, '')]);
-    else if (line.trim() && UNDERLINE.test(under)) headings.set(at, [under.startsWith('=') ? 1 : 2, line.trim()]);
+    else if (standsAlone && UNDERLINE.test(under)) headings.set(at, [under.startsWith('=') ? 1 : 2, line.trim()]);
   }
   return headings;
 }
@@ -40,15 +43,21 @@ export function passagesOf(file: string, source: string): Passage[] {
   const passages: Passage[] = [];
   const titles: string[] = [];
   let open: Passage | undefined;
+  // A heading with nothing under it is a passage itself, or it could never be found.
+  const hasContent = (at: number, level: number): boolean => {
+    let next = at + (UNDERLINE.test(lines[at + 1]?.trim() ?? '') ? 2 : 1);
+    while (lines[next]?.trim() === '') next++;
+    return next < lines.length && (headings?.get(next)?.[0] ?? Number.POSITIVE_INFINITY) > level;
+  };
   for (const [at, line] of lines.entries()) {
     const heading = headings?.get(at);
     if (heading) {
       titles.length = heading[0] - 1;
-      titles.push(heading[1].slice(0, HEADING_CHARS));
+      titles.push(heading[1]);
     }
     if (heading || (!line.trim() && open && open.text.length > MAX_CHARS / 2)) open = undefined;
     const isUnderline = headings?.has(at - 1) && UNDERLINE.test(line.trim());
-    if (heading || isUnderline || !line.trim()) continue;
+    if ((heading && hasContent(at, heading[0])) || isUnderline || !line.trim()) continue;
     for (const piece of line.length > MAX_CHARS ? (line.match(PIECE) ?? []) : [line]) {
       const gap = open ? at + 1 - open.lines[1] : 0;
       if (open && open.text.length + gap + piece.length <= MAX_CHARS) {

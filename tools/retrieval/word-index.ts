@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { setImmediate } from 'node:timers/promises';
+import { transaction } from '../database.ts';
 import { filesIn, readTextFile } from '../text-files.ts';
 import { type Passage, passagesOf } from './passages.ts';
 import { indexable, matchOf } from './terms.ts';
@@ -28,11 +29,12 @@ export class WordIndex {
   async refresh(): Promise<string[]> {
     const present = new Set(filesIn(this.#root).filter((file) => DOCUMENT.test(file)));
     for (const file of this.#files.keys()) if (!present.has(file)) this.#remove(file);
-    for (const [at, file] of [...present].entries()) {
-      if (at % FILES_PER_TURN === FILES_PER_TURN - 1) await setImmediate();
-      const stats = statSync(join(this.#root, file), { throwIfNoEntry: false });
-      const stamp = `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
-      if (stamp !== this.#files.get(file)?.stamp) this.#read(file, stamp);
+    const files = [...present];
+    for (let start = 0; start < files.length; start += FILES_PER_TURN) {
+      if (start > 0) await setImmediate();
+      transaction(this.#db, () => {
+        for (const file of files.slice(start, start + FILES_PER_TURN)) this.#update(file);
+      });
     }
     if (present.size === 0) return ['The folder holds no .md or .txt file.'];
     return [...this.#files.values()].flatMap(({ fault }) => fault ?? []);
@@ -46,7 +48,10 @@ export class WordIndex {
     return best.all(match, limit).flatMap(({ rowid }) => this.passages.get(Number(rowid)) ?? []);
   }
 
-  #read(file: string, stamp: string): void {
+  #update(file: string): void {
+    const stats = statSync(join(this.#root, file), { throwIfNoEntry: false });
+    const stamp = `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+    if (stamp === this.#files.get(file)?.stamp) return;
     this.#remove(file);
     const indexed: Indexed = { stamp, ids: [] };
     this.#files.set(file, indexed);
