@@ -44,7 +44,7 @@ function readResult(files: ResultFiles): AnyTool {
       const text = (await files.find(call.threadId, ref)) ?? call.calls.find((past) => past.ref === ref)?.result;
       if (text === undefined) throw new ToolError(`This thread has no result "${ref}", or it is no longer kept.`);
       if (pattern === undefined) return pageOf(text, offset, Math.min(length, 3 * PAGE_CHARS));
-      const matches = lineMatcher(pattern, true)(text.slice(offset));
+      const matches = lineMatcher(pattern, true)([text.slice(offset)]).flat();
       return showMatches(matches.map((match) => `offset ${offset + match.offset}: ${match.excerpt}`));
     },
   });

@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { ToolError } from '../src/index.ts';
 
 const PATIENCE_MS = 1000;
+/** Far below the speed of any sound pattern. */
+const CHARS_PER_MS = 10_000;
 const EXCERPT_CHARS = 300;
 
 /** A search stops at this many lines. */
@@ -15,6 +17,7 @@ export type LineMatch = { line: number; offset: number; excerpt: string };
 
 function matchesIn(text: string, regex: RegExp): LineMatch[] {
   const matches: LineMatch[] = [];
+  if (text === '') return matches;
   let start = 0;
   for (const [at, raw] of text.split('\n').entries()) {
     const line = raw.endsWith('\r') ? raw.slice(0, -1) : raw;
@@ -34,7 +37,7 @@ function matchesIn(text: string, regex: RegExp): LineMatch[] {
 }
 
 /** Searches texts for a model's pattern, which may backtrack for ever. Only `vm` can interrupt that. */
-export function lineMatcher(pattern: string, ignoreCase = false): (text: string) => LineMatch[] {
+export function lineMatcher(pattern: string, ignoreCase = false): (texts: string[]) => LineMatch[][] {
   let regex: RegExp;
   try {
     regex = new RegExp(pattern, ignoreCase ? 'gi' : 'g');
@@ -42,10 +45,19 @@ export function lineMatcher(pattern: string, ignoreCase = false): (text: string)
     throw new ToolError(`${(error as Error).message}. Put a backslash before characters that are meant literally.`);
   }
   const [script, scope] = [new Script('search()'), createContext()];
-  return (text) => {
-    scope.search = () => matchesIn(text, regex);
+  // Shared by all texts, or a thousand files could each take a second.
+  let leftMs = PATIENCE_MS;
+  // Each timed run starts a thread, so one run takes many texts.
+  return (texts) => {
+    for (const text of texts) leftMs += text.length / CHARS_PER_MS;
+    scope.search = () => {
+      const start = performance.now();
+      const matches = texts.map((text) => matchesIn(text, regex));
+      leftMs -= performance.now() - start;
+      return matches;
+    };
     try {
-      return script.runInContext(scope, { timeout: PATIENCE_MS });
+      return script.runInContext(scope, { timeout: Math.ceil(Math.max(leftMs, 1)) });
     } catch {
       throw new ToolError('The pattern takes too long. Use a simpler one, without nested or leading repeats.');
     }

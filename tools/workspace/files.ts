@@ -106,10 +106,11 @@ export function fileTools(root: Root): Tools {
           while (files.length > 0 && found.length <= MAX_MATCHES) {
             signal.throwIfAborted();
             const batch = files.splice(0, READS_AT_ONCE);
-            for (const [index, read] of (await Promise.allSettled(batch.map(readText))).entries()) {
-              const name = root.nameOf(batch[index] as string);
-              if (read.status === 'rejected') skipped++;
-              else found.push(...match(withoutBom(read.value)).map((hit) => `${name}:${hit.line}: ${hit.excerpt}`));
+            const reads = await Promise.allSettled(batch.map(readText));
+            skipped += reads.filter(({ status }) => status === 'rejected').length;
+            const hits = match(reads.map((read) => (read.status === 'fulfilled' ? withoutBom(read.value) : '')));
+            for (const [index, real] of batch.entries()) {
+              for (const { line, excerpt } of hits[index] ?? []) found.push(`${root.nameOf(real)}:${line}: ${excerpt}`);
             }
           }
           return showMatches(found) + (skipped ? `\n[Binary, huge or unreadable files not searched: ${skipped}.]` : '');
