@@ -13,6 +13,12 @@ const withDemoTools = new WeakSet<Agent>();
 /** Whether the agent was given the demo tools, for want of any others. */
 export const usesDemoTools = (agent: Agent): boolean => withDemoTools.has(agent);
 
+const listed = new WeakMap<readonly Toolset[], string[]>();
+
+/** The names of the agent's tools, with those that its toolsets held when it was equipped. */
+export const toolNamesOf = ({ options: { tools = {}, toolsets = [] } }: Agent): string[] =>
+  listed.get(toolsets) ?? Object.keys(tools);
+
 const changeTools = (tools: Tools, change: Change): Tools =>
   Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, change(tool, name)]));
 
@@ -43,6 +49,7 @@ function add(agent: Agent, { tools = {}, toolsets = [] }: Equipment): Agent {
 
 async function checkNames({ options: { tools = {}, toolsets = [] } }: Agent, tuned: string[]): Promise<void> {
   const known = [tools, ...(await Promise.all(toolsets.map((set) => set.list())))].flatMap(Object.keys);
+  listed.set(toolsets, known);
   const seen = new Set<string>();
   const clash = known.find((name) => seen.size === seen.add(name).size);
   if (clash) throw clashOf(clash);
@@ -72,8 +79,8 @@ export async function equip(base: Agent, config: Config, { isBare, ...place }: P
       agent = tuned(add(agent, equipment));
     }, key);
   }
-  if (chosen.length > 0 || settings.size > 0) await checkNames(agent, [...settings.keys()]);
   agent = wraps.reduce(changeAgent, agent);
+  await checkNames(agent, [...settings.keys()]);
   if (isDemo) withDemoTools.add(agent);
   return agent;
 }

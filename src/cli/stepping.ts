@@ -2,6 +2,7 @@ import { chart } from '../../machines/chart.ts';
 import { Debugger, type Stop } from '../debugger.ts';
 import type { Agent } from '../index.ts';
 import type { PlainBreakpoint } from '../inspector/protocol.ts';
+import { toolNamesOf } from './equip.ts';
 import { UsageError } from './exit.ts';
 import type { StepFlags } from './flags.ts';
 import { hasTerminal } from './prompt.ts';
@@ -16,8 +17,8 @@ const STATES = Object.values(chart.root.states)
 const HELP = 's or Enter: step · c: continue · p: pause · q: cancel the run';
 
 /** The breakpoints that `--break` names. */
-export function breakpointsOf({ options }: Agent, { break: names = [] }: StepFlags): PlainBreakpoint[] {
-  const tools = Object.keys(options.tools ?? {});
+export function breakpointsOf(agent: Agent, { break: names = [] }: StepFlags): PlainBreakpoint[] {
+  const tools = toolNamesOf(agent);
   return names.flatMap((name) => {
     const found = [
       ...(STATES.includes(name) ? [{ state: name }] : []),

@@ -10,7 +10,8 @@ const LONGEST_NAME = 64;
 
 /** Changes with anything that says what the tool does. */
 export function versionOf({ name, title, description, inputSchema, outputSchema, annotations }: Definition): string {
-  return hash('sha256', stringify({ name, title, description, inputSchema, outputSchema, annotations })).slice(0, 32);
+  const said = stringify({ name, title, description, inputSchema, outputSchema, annotations });
+  return hash('sha256', String(said)).slice(0, 32);
 }
 
 /** `<server>_<tool>`, in the letters and length that every provider takes. A hash keeps altered names apart. */

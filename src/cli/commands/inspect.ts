@@ -43,7 +43,8 @@ async function stored(flags: InspectFlags, hasAgent: boolean): Promise<Showing> 
   if (isAbsent(chosen)) throw new UsageError(`There is no store at ${chosen.path}. Check the path.`);
   let cure = NO_AGENT;
   try {
-    const showing = hasAgent && (await live(flags));
+    // An export only reads, so it must not start the config's servers.
+    const showing = hasAgent && !(flags.export && flags.config) && (await live(flags));
     if (showing) {
       await mustFit(showing.agent.options, state);
       return showing;
