@@ -16,7 +16,8 @@ type Indexed = { stamp: string; ids: number[]; fault?: string };
 export class WordIndex {
   passages: Map<number, Passage> = new Map();
   #files = new Map<string, Indexed>();
-  #db = new DatabaseSync(':memory:');
+  // After a delete, `run` reports one of FTS5's own row ids, which is too large for a number.
+  #db = new DatabaseSync(':memory:', { readBigInts: true });
   #root: string;
 
   constructor(root: string) {
