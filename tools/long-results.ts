@@ -34,7 +34,7 @@ function readResult(files: ResultFiles): AnyTool {
   return tool({
     description: 'Page through or search an earlier result that was shortened or dropped.',
     input: z.object({
-      ref: z.string().describe('From the notice in that result'),
+      ref: z.string().describe('The ref that the notice in that result gives'),
       pattern: patternInput.optional(),
       offset: z.int().nonnegative().default(0).describe('The character to start at'),
       length: z.int().positive().default(PAGE_CHARS),

@@ -45,8 +45,15 @@ function threadFor(child: Agent, call: ToolCall): AgentThread {
   return adopted.thread(id, { owner: call.owner, context: call.context, asParent: true });
 }
 
+/** The parent aborts in mid-transition, where XState warns of another actor's transition. */
+function justAfter(signal: AbortSignal): AbortSignal {
+  const later = new AbortController();
+  signal.addEventListener('abort', () => queueMicrotask(() => later.abort()));
+  return signal.aborted ? signal : later.signal;
+}
+
 /** Hands a person's answer on to the request that it was for. */
-function passOn(thread: AgentThread, { answer, signal }: ToolCall): Promise<Result> {
+function passOn(thread: AgentThread, { answer }: ToolCall, signal: AbortSignal): Promise<Result> {
   const { state, approved, by, args, value = null, reason, retry } = answer as NonNullable<ToolCall['answer']>;
   const { id, kind } = state as { id: string; kind: string };
   if (kind !== 'unknown')
@@ -110,9 +117,9 @@ export function subagent<Context>(
       } catch (cause) {
         throw new ToolError(`The sub-agent could not start: ${(cause as Error).message}`, { cause });
       }
-      const { ref: id, signal } = call;
+      const [id, signal] = [call.ref, justAfter(call.signal)];
       // After a crash the message or the answer is there already, and the child goes on from its journal.
-      const result = await (call.answer ? passOn(thread, call) : thread.send(task, { id, signal }));
+      const result = await (call.answer ? passOn(thread, call, signal) : thread.send(task, { id, signal }));
       return outcomeOf(result.ignored ? await thread.resume({ signal }) : result, call);
     },
     withdraw: ({ threadId, ref, store }) =>

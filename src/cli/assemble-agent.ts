@@ -57,6 +57,9 @@ export async function assembleAgent(flags: AgentFlags, builtIn?: Agent): Promise
   return blameUser(async () => {
     const base = (own ?? createAgent({ model })).with({ model, instructions, wrapUp, limits, store });
     const folder = dirname(resolve(flags.config ?? 'agent.yaml'));
-    return equip(base, config, { folder, storePath: path, isBare: !own });
+    const sources = [flags.config, flags.agent].flatMap((file) =>
+      file && file !== SUPPORT_AGENT ? resolve(file) : [],
+    );
+    return equip(base, config, { folder, sources, storePath: path, isBare: !own });
   }, flags.config);
 }

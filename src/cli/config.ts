@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { blameUser, UsageError } from './exit.ts';
 import { type FeatureSettings, featureKeys, switchFeatures } from './features/index.ts';
 import { readText } from './read-text.ts';
-import { amount, count, flag, NOT_A_MAPPING, section, text, zeroOrMore } from './settings.ts';
+import { amount, count, flag, limitsSection, NOT_A_MAPPING, section, text, zeroOrMore } from './settings.ts';
 
 const modelKeys = {
   provider: text,
@@ -14,6 +14,7 @@ const modelKeys = {
   stream: flag,
   temperature: zeroOrMore.optional(),
   maxOutputTokens: count,
+  contextWindow: count,
   toolChoice: z.enum(['auto', 'required', 'none']).optional(),
   providerOptions: z.record(z.string(), z.json(), NOT_A_MAPPING).optional(),
   prices: section({
@@ -34,18 +35,7 @@ const toolSection = section({
 const agentKeys = {
   fallbacks: z.array(modelSection, 'expected a list of models').optional(),
   instructions: text,
-  limits: section({
-    maxSteps: count,
-    maxToolCalls: count,
-    noProgress: count,
-    maxTokens: count,
-    maxCost: amount,
-    contextWindow: count,
-    timeoutMs: amount,
-    toolTimeoutMs: amount,
-    idleTimeoutMs: amount,
-    approvalTimeoutMs: amount,
-  }).optional(),
+  limits: limitsSection.optional(),
   wrapUp: flag,
   store: text,
   tools: z.record(z.string(), toolSection, NOT_A_MAPPING).optional(),

@@ -2,11 +2,11 @@
 import type { Agent, AnyTool, Tools, Toolset } from '../index.ts';
 import type { Config } from './config.ts';
 import { blameUser, UsageError } from './exit.ts';
-import type { Equipment } from './features/feature.ts';
+import type { Equipment, Surroundings } from './features/feature.ts';
 import { closeAtEnd } from './opened.ts';
 
 type Change = (tool: AnyTool, name: string) => AnyTool;
-type Place = { folder: string; storePath: string | undefined; isBare: boolean };
+type Place = Pick<Surroundings, 'folder' | 'storePath' | 'sources'> & { isBare: boolean };
 
 const withDemoTools = new WeakSet<Agent>();
 
@@ -65,6 +65,7 @@ export async function equip(base: Agent, config: Config, { isBare, ...place }: P
   const isDemo = isBare && chosen.length === 0;
   const settings = new Map(Object.entries(config.tools ?? {}));
   const wraps: Change[] = [];
+  const privateFiles: string[] = [];
   // Settings apply as tools arrive, so that a feature which hands on earlier tools cannot lose an approval.
   const tune: Change = (tool, name) => (settings.has(name) ? { ...tool, ...settings.get(name) } : tool);
   const tuned = (agent: Agent): Agent => (settings.size > 0 ? changeAgent(agent, tune) : agent);
@@ -72,7 +73,12 @@ export async function equip(base: Agent, config: Config, { isBare, ...place }: P
   let agent = tuned(isDemo ? add(base, { tools: (await import('../../tools/demo/tools.ts')).demoTools }) : base);
   for (const [key, feature] of chosen) {
     await blameUser(async () => {
-      const equipment = await feature.load(config[key], { ...place, agent });
+      const equipment = await feature.load(config[key], {
+        ...place,
+        privateFiles,
+        agent: wraps.reduce(changeAgent, agent),
+      });
+      privateFiles.push(...(equipment.privateFiles ?? []));
       const { tools = {}, toolsets = [], wrap } = equipment;
       for (const part of [equipment, ...toolsets]) closeAtEnd(() => part.close?.());
       if (wrap) wraps.push((tool, name) => (Object.hasOwn(tools, name) ? tool : wrap(tool)));

@@ -23,3 +23,16 @@ export const flag = z.boolean('expected true or false').optional();
 export const count = z.int('expected a whole number above 0').positive().optional();
 export const amount = z.number('expected a number above 0').positive().optional();
 export const zeroOrMore = z.number('expected a number, 0 or more').nonnegative();
+
+export const limitsSection = section({
+  maxSteps: count,
+  maxToolCalls: count,
+  noProgress: count,
+  maxTokens: count,
+  maxCost: amount,
+  contextWindow: count,
+  timeoutMs: amount,
+  toolTimeoutMs: amount,
+  idleTimeoutMs: amount,
+  approvalTimeoutMs: amount,
+});

@@ -3,7 +3,7 @@ import { isNamed, messageOf } from '../errors.ts';
 import { type Model, ModelError, type Reply } from '../model.ts';
 import { type Branch, differenceOf, follow, grow, newBranch, partsOf } from './request-tree.ts';
 
-type Header = Pick<Model, 'provider' | 'id' | 'prices'> & { agentchartRecording: number };
+type Header = Pick<Model, 'provider' | 'id' | 'prices' | 'contextWindow'> & { agentchartRecording: number };
 type Failure = Pick<ModelError, 'code' | 'message' | 'retryable' | 'retryAfterMs' | 'usage'>;
 type Outcome = { reply: Reply; error?: undefined } | { error: Failure };
 /** `request` holds only what was added to the request of line `after`, so a file grows linearly. */
@@ -22,13 +22,13 @@ export function record(model: Model, file: string): Model {
   if (old && !/^\{\s*"agentchartRecording"/.test(old)) {
     throw new Error(`${file} is not a recording, so it will not be replaced. Name another file.`);
   }
-  const { provider, id, prices } = model;
+  const { provider, id, prices, contextWindow } = model;
   const root = newBranch<never>();
   let lines = 0;
 
   function write(parts: string[], outcome: Outcome): void {
     if (lines === 0) {
-      const header: Header = { agentchartRecording: FORMAT, provider, id, prices };
+      const header: Header = { agentchartRecording: FORMAT, provider, id, prices, contextWindow };
       fs().mkdirSync(process.getBuiltinModule('node:path').dirname(file), { recursive: true });
       fs().writeFileSync(file, `${JSON.stringify(header)}\n`);
       lines = 1;
@@ -45,9 +45,9 @@ export function record(model: Model, file: string): Model {
   }
 
   return {
+    ...model,
     provider,
     id,
-    prices,
     async reply(request, hooks) {
       const parts = partsOf(request);
       try {
@@ -113,6 +113,7 @@ export function replay(file: string): Model {
     provider: 'replay',
     id: header.id,
     prices: header.prices,
+    contextWindow: header.contextWindow,
     async reply(request) {
       const parts = partsOf(request);
       const end = follow(root, parts)[parts.length];

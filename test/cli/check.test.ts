@@ -4,7 +4,7 @@ import { createAgent, enforce } from '../../src/index.ts';
 import { check, play } from '../../src/testing/index.ts';
 import { supportOptions } from '../../tools/demo/support/agent.ts';
 import { checks, emptyLedger } from '../../tools/demo/support/checks.ts';
-import { agentchart, LIBRARY, useProject } from '../support/cli.ts';
+import { agentchart, enterProject, LIBRARY } from '../support/cli.ts';
 
 const AGENT = `${LIBRARY}
 const pay = tool({ description: '', input: { type: 'object' }, run() { throw new Error('Ran.'); } });
@@ -18,12 +18,12 @@ const CHECKS = `export const checks = {
 };`;
 
 function checkModule(source, ...flags) {
-  useProject({ 'agent.ts': source });
+  enterProject({ 'agent.ts': source });
   return agentchart('check', '--agent', './agent.ts', ...flags);
 }
 
 test('the support demo passes with no key, and leaves no file', async () => {
-  useProject();
+  enterProject();
   const { code, stdout } = await agentchart('check', '--agent', 'demo:support', '--json');
   expect([code, readdirSync('.')]).toEqual([0, ['node_modules']]);
   expect(JSON.parse(stdout)).toMatchObject({ ok: true, neverRan: [], bounds: { calls: 3, perStep: 2, crashes: 1 } });

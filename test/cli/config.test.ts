@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/cli/config.ts';
-import { useProject } from '../support/cli.ts';
+import { enterProject } from '../support/cli.ts';
 
 const plain = 'model: small\ninstructions: |\n  One.\n  Two.\nlimits:\n  maxSteps: 3\n';
 
@@ -10,7 +10,7 @@ test.each([
   ['with CR', plain.replaceAll('\n', '\r')],
   ['with empty values', `${plain}  maxCost:\nprovider: ""\ntools:\n`],
 ])('agent.yaml reads the same %s', async (_how, text) => {
-  useProject({ 'agent.yaml': text });
+  enterProject({ 'agent.yaml': text });
   expect(await loadConfig('agent.yaml')).toEqual({
     model: { model: 'small' },
     instructions: 'One.\nTwo.\n',
@@ -19,11 +19,11 @@ test.each([
 });
 
 test('a file of only comments sets nothing', async () => {
-  useProject({ 'agent.yaml': '# model: small\n' });
+  enterProject({ 'agent.yaml': '# model: small\n' });
   expect(await loadConfig('agent.yaml')).toEqual({});
 });
 
 test('a file past the size limit is refused', async () => {
-  useProject({ 'agent.yaml': Buffer.alloc(16 * 2 ** 20 + 1, '#') });
+  enterProject({ 'agent.yaml': Buffer.alloc(16 * 2 ** 20 + 1, '#') });
   await expect(loadConfig('agent.yaml')).rejects.toThrow(/16 MiB/);
 });

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { demos } from '../../tools/demo/demos.ts';
-import { agentchart, useProject } from '../support/cli.ts';
+import { agentchart, enterProject } from '../support/cli.ts';
 import { callOf, chatServer } from './chat-server.ts';
 
 test('the default demo needs no key, ignores LLM_PROVIDER and proxies, and says that it is scripted', async () => {
-  useProject({}, { LLM_PROVIDER: 'nonsense', HTTP_PROXY: 'nonsense' });
+  enterProject({}, { LLM_PROVIDER: 'nonsense', HTTP_PROXY: 'nonsense' });
   const { code, stdout, stderr } = await agentchart('demo', '--quiet');
   expect(code).toBe(0);
   expect(stdout).toContain('¥66');
@@ -12,12 +12,12 @@ test('the default demo needs no key, ignores LLM_PROVIDER and proxies, and says 
 });
 
 test('the stuck demo exits as stopped', async () => {
-  useProject();
+  enterProject();
   expect(await agentchart('demo', 'stuck')).toMatchObject({ code: 3, stderr: expect.stringContaining('no progress') });
 });
 
 test('a demo takes a model from the flags', async () => {
-  useProject();
+  enterProject();
   const { flags, requests } = await chatServer(callOf('get_weather', { city: 'Tokyo, Japan' }), { content: 'Mild.' });
   const { stdout, stderr } = await agentchart('demo', 'tokyo', ...flags);
   expect(stdout).toBe('Mild.\n');

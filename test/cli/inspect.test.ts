@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { expect, test, vi } from 'vitest';
-import { agentchart, LIBRARY, spawnAgentchart, useProject } from '../support/cli.ts';
+import { agentchart, enterProject, LIBRARY, spawnAgentchart } from '../support/cli.ts';
 
 // The page's own tests build it. These need only what is put into it.
 vi.mock('../../src/inspector/page-file.ts', () => ({ pageHtml: async (saved) => JSON.stringify(saved) }));
@@ -60,7 +60,7 @@ const waitingThread = async () =>
 const statusOf = async (id) => JSON.parse((await agentchart('show', id, '--json')).stdout).status;
 
 test('a demo starts paused, says that it is scripted, ends at Ctrl-C and leaves no file', async () => {
-  useProject();
+  enterProject();
   const page = await serving('inspect');
   expect(page.said).toContain('The model is scripted');
   const { debugging } = await page.update(({ debugging }) => debugging?.stop);
@@ -69,7 +69,7 @@ test('a demo starts paused, says that it is scripted, ends at Ctrl-C and leaves 
 });
 
 test('Ctrl-C does not let a held write run', async () => {
-  useProject({ 'agent.ts': AGENT });
+  enterProject({ 'agent.ts': AGENT });
   const id = await waitingThread();
   const page = await serving('inspect', '-a', './agent.ts', '-t', 't', '--break', 'pay');
   await page.send({ type: 'approve', id });
@@ -79,7 +79,7 @@ test('Ctrl-C does not let a held write run', async () => {
 });
 
 test('without its agent a thread is shown and exported, and a button cannot use up its approval', async () => {
-  useProject({ 'agent.ts': AGENT });
+  enterProject({ 'agent.ts': AGENT });
   const id = await waitingThread();
   const page = await serving('inspect', '--thread', 't');
   expect(await page.refusal({ type: 'approve', id })).toContain('Give the --agent');
@@ -89,7 +89,7 @@ test('without its agent a thread is shown and exported, and a button cannot use 
 });
 
 test('a trace from check is shown without its context, and nothing runs whatever is pressed', async () => {
-  useProject({ 'agent.ts': AGENT });
+  enterProject({ 'agent.ts': AGENT });
   writeFileSync('trace.json', `\ufeff${(await agentchart('check', '-a', './agent.ts', '--json')).stdout}`);
   await agentchart('inspect', '-a', './agent.ts', '--trace', 'trace.json', '--export', 'trace.html');
   expect(readFileSync('trace.html', 'utf8')).toMatch(/neverPays.*call\.answered/);
@@ -105,7 +105,7 @@ test('a trace from check is shown without its context, and nothing runs whatever
 });
 
 test('--stately says first whose page is shown the run', async () => {
-  useProject();
+  enterProject();
   expect((await serving('inspect', '--stately')).said).toMatch(/^The run's content .* a page from stately\.ai/);
 });
 
@@ -123,9 +123,9 @@ test.each([
   ['demo --step', 'there is no terminal'],
   [
     'chat -a agent.ts --break finish',
-    'Choose from: think, validate, execute, approve, reconcile, observe, error, pay.',
+    'Choose from: think, validate, execute, approve, reconcile, observe, compact, error, pay.',
   ],
 ])('%s is refused', async (line, message) => {
-  useProject({ 'agent.ts': AGENT, 'bad.json': '{"violations":[{}]}' });
+  enterProject({ 'agent.ts': AGENT, 'bad.json': '{"violations":[{}]}' });
   expect(await agentchart(...line.split(' '))).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { agentchart, LIBRARY, useProject } from '../support/cli.ts';
+import { agentchart, enterProject, LIBRARY } from '../support/cli.ts';
 
 const files = {
   'agent.ts': `${LIBRARY}
@@ -44,7 +44,7 @@ test.each([
   ['demo constructor', /no demo "constructor".*trip, tokyo/],
   ['rnu', /unknown command[\s\S]*run/],
 ])('`%s` gets one message and code 2', async (line, message) => {
-  useProject(files);
+  enterProject(files);
   const { code, stdout, stderr } = await agentchart(...line.split(' '));
   expect(stderr).toMatch(message);
   expect({ code, stdout }).toEqual({ code: 2, stdout: '' });

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { connect } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { LIBRARY, MAIN, spawnAgentchart, useProject } from '../support/cli.ts';
+import { enterProject, LIBRARY, MAIN, spawnAgentchart } from '../support/cli.ts';
 import { needProgram } from '../support/programs.ts';
 import { chatServer } from './chat-server.ts';
 
@@ -19,7 +19,7 @@ test('a piped question is answered through HTTP_PROXY', async () => {
       .pipe(connect(target.server.address().port, '127.0.0.1'))
       .pipe(socket);
   });
-  useProject({ '.env': `HTTP_PROXY=${proxy.origin}` });
+  enterProject({ '.env': `HTTP_PROXY=${proxy.origin}` });
   const { child, exited } = spawnAgentchart('run', ...target.flags);
   child.stdin.end('\uFEFF北京?\r\n');
   expect(await exited).toMatchObject({ code: 0, stdout: '你好\n' });
@@ -28,7 +28,7 @@ test('a piped question is answered through HTTP_PROXY', async () => {
 });
 
 test('Ctrl-C ends a run whose tool ignores it, and what the tool logs stays off standard output', async () => {
-  useProject({
+  enterProject({
     'agent.mts': `${LIBRARY}
       const run = () => new Promise(() => { setInterval(() => {}, 1000); console.log('Working'); });
       export default createAgent({
@@ -45,7 +45,7 @@ test('Ctrl-C ends a run whose tool ignores it, and what the tool logs stays off 
 });
 
 test.skipIf(!tmux)('a terminal shows streamed words while they come, and the answer once', async () => {
-  const folder = useProject({
+  const folder = enterProject({
     'agent.mts': `${LIBRARY}
       import { once } from 'node:events';
       async function reply(request, { onText }) {
@@ -69,7 +69,7 @@ test.skipIf(!tmux)('a terminal shows streamed words while they come, and the ans
 });
 
 test('an agent.ts loads with no warning where package.json names no type', async () => {
-  useProject({
+  enterProject({
     'package.json': '{}',
     'agent.ts': `${LIBRARY} export default createAgent({ model: scriptedModel([{ text: 'Hi' }]) });`,
   });

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { agentchart, LIBRARY, useProject } from '../support/cli.ts';
+import { agentchart, enterProject, LIBRARY } from '../support/cli.ts';
 import { callOf, chatServer } from './chat-server.ts';
 
 const weather = callOf('get_weather', { city: '北京' });
 
 test('the answer goes to standard output, and the states, calls and results to standard error', async () => {
-  useProject();
+  enterProject();
   const { flags, requests } = await chatServer({ content: 'Let me look.', ...weather }, { content: '北京 12 °C。' });
   const { code, stdout, stderr } = await agentchart('run', 'How', 'cold?', ...flags);
   expect({ code, stdout }).toEqual({ code: 0, stdout: '北京 12 °C。\n' });
@@ -18,7 +18,7 @@ test('the answer goes to standard output, and the states, calls and results to s
 });
 
 test('control characters reach neither stream, and --json keeps the exact text', async () => {
-  useProject();
+  enterProject();
   const text = 'a\x1b[2J\r\b\x07\x9b\u202eb';
   const { flags } = await chatServer({ content: text, ...callOf(text, { [text]: text }) }, { content: text });
   const plain = await agentchart('run', '--query', 'Hi', ...flags);
@@ -33,7 +33,7 @@ test.each([
   ['--max-tool-calls', '1', 'maxToolCalls', 2],
   ['--no-progress-threshold', '2', 'noProgress', 3],
 ])('%s %s stops the run with code 3 and says how to go on', async (flag, value, reason, steps) => {
-  useProject();
+  enterProject();
   const { flags, requests } = await chatServer(weather);
   const { code, stdout, stderr } = await agentchart('run', 'Hi', '--json', flag, value, ...flags);
   expect({ code, ...JSON.parse(stdout) }).toMatchObject({ code: 3, status: 'stopped', reason });
@@ -42,7 +42,7 @@ test.each([
 });
 
 test('a stopped run prints its closing reply, but no remark made on the way', async () => {
-  useProject({ 'agent.yaml': 'wrapUp: true' });
+  enterProject({ 'agent.yaml': 'wrapUp: true' });
   const remark = { content: 'Let me look.', ...weather };
   const run = ['run', 'Hi', '--max-turns', '1', ...(await chatServer(remark, remark, { content: 'Rain.' })).flags];
   expect(await agentchart(...run)).toMatchObject({ code: 3, stdout: '' });
@@ -50,7 +50,7 @@ test('a stopped run prints its closing reply, but no remark made on the way', as
 });
 
 test('a run that needs approval exits with code 4 and names the tool', async () => {
-  useProject({
+  enterProject({
     'agent.ts': `${LIBRARY}
       export default createAgent({
         model: scriptedModel([{ calls: [{ name: 'pay', args: {} }] }]),
@@ -62,17 +62,17 @@ test('a run that needs approval exits with code 4 and names the tool', async () 
 });
 
 test('a refused request fails with code 1 and one message', async () => {
-  useProject();
+  enterProject();
   const { code, stdout, stderr } = await agentchart('run', 'Hi', ...(await chatServer(401)).flags);
   expect({ code, stdout }).toEqual({ code: 1, stdout: '' });
   expect(stderr.match(/The server said no/g)).toHaveLength(1);
 });
 
 test("a server of one's own gets LLM_API_KEY from .env, and never a provider's key", async () => {
-  useProject({ '.env': '\uFEFFLLM_API_KEY=mine\r\n' }, { OPENAI_API_KEY: 'theirs', LLM_API_KEY: '' });
+  enterProject({ '.env': '\uFEFFLLM_API_KEY=mine\r\n' }, { OPENAI_API_KEY: 'theirs', LLM_API_KEY: '' });
   const { flags, requests } = await chatServer({ content: 'Hi' });
   await agentchart('run', 'Hi', ...flags);
-  useProject({}, { OPENAI_API_KEY: 'theirs' });
+  enterProject({}, { OPENAI_API_KEY: 'theirs' });
   await agentchart('run', 'Hi', ...flags);
   expect(requests[0].headers.authorization).toBe('Bearer mine');
   expect(JSON.stringify(requests[1])).not.toContain('theirs');
@@ -80,7 +80,7 @@ test("a server of one's own gets LLM_API_KEY from .env, and never a provider's k
 
 test('agent.yaml sets the model, its fallbacks, instructions and limits, and flags win over it', async () => {
   const [first, second] = [await chatServer(400), await chatServer(weather)];
-  useProject({
+  enterProject({
     '.env': 'LLM_API_KEY=one\nSPARE_KEY=two',
     'agent.yaml': `
       baseURL: ${first.url}
@@ -104,7 +104,7 @@ test('agent.yaml sets the model, its fallbacks, instructions and limits, and fla
 });
 
 test("--agent keeps its own model and limits, and agent.yaml sets each tool's timeout and retries", async () => {
-  useProject(
+  enterProject(
     {
       'agent.yaml': 'tools: { slow: { timeoutMs: 5, retries: 1 } }',
       'agent.ts': `${LIBRARY}

@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { expect, onTestFinished } from 'vitest';
-import { MAIN, useProject } from '../support/cli.ts';
+import { enterProject, MAIN } from '../support/cli.ts';
 import { needProgram } from '../support/programs.ts';
 
 export const tmux = needProgram('tmux');
 
 /** Runs the command in a real terminal. Gives a function that types keys, and waits for the screen to match. */
 export function inTerminal(commandLine: string) {
-  const folder = useProject();
+  const folder = enterProject();
   const terminal = (...args) => execFileSync(tmux, ['-u', '-S', `${folder}/tmux`, ...args], { encoding: 'utf8' });
   const screen = () => terminal('capture-pane', '-p', '-J', '-S', '-').trimEnd();
   const script = `"$0" "$1" ${commandLine}; echo "exit $?"; read x`;

@@ -4,7 +4,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { quote } from '../../src/cli/command-line.ts';
 import { visibleJson } from '../../src/visible.ts';
-import { agentchart, LIBRARY, spawnAgentchart, useProject } from '../support/cli.ts';
+import { agentchart, enterProject, LIBRARY, spawnAgentchart } from '../support/cli.ts';
 import { callOf, chatServer } from './chat-server.ts';
 
 const SUPPORT = ['--agent', 'demo:support'];
@@ -13,7 +13,7 @@ const refunds = () =>
 const json = async (...args) => JSON.parse((await agentchart(...args, '--json')).stdout);
 
 async function waitingDemo() {
-  useProject();
+  enterProject();
   const { threadId, pending } = await json('demo', 'support');
   return [threadId, pending[0].id];
 }
@@ -29,7 +29,7 @@ const agentWith = (definition, options = '') => `${LIBRARY}
   });`;
 
 test('the printed command approves from a new process, and run twice it changes nothing', async () => {
-  useProject();
+  enterProject();
   const { code, stderr } = await spawnAgentchart('demo', 'support', '--store', "it's $mine.db").exited;
   expect({ code, refunds: refunds() }).toEqual({ code: 4, refunds: [] });
   const command = stderr.match(/^ {2}(.* approve .*)$/m)[1];
@@ -76,7 +76,7 @@ test('cancel and delete need no agent', async () => {
 });
 
 test('reading, and a run that never waits, leave no file', async () => {
-  useProject();
+  enterProject();
   expect(await agentchart('demo')).toMatchObject({ code: 0 });
   expect(await agentchart('threads')).toMatchObject({ code: 0, stdout: '' });
   for (const line of ['show t', 'resume t', 'approve t r', 'delete t']) {
@@ -89,13 +89,13 @@ test('reading, and a run that never waits, leave no file', async () => {
 });
 
 test('a business key holds across plain runs', async () => {
-  useProject({ 'agent.ts': agentWith(`key: () => 'once', run: () => 'acted'`) });
+  enterProject({ 'agent.ts': agentWith(`key: () => 'once', run: () => 'acted'`) });
   expect((await agentchart('run', 'Go', '-a', 'agent.ts')).stdout).toBe('acted\n');
   expect((await agentchart('run', 'Go', '-a', 'agent.ts')).stdout).toContain('already done');
 });
 
 test("a tool's question is shown in full and answered, in the config's store", async () => {
-  useProject({
+  enterProject({
     'agent.yaml': 'store: mine.db',
     'agent.ts': agentWith(`effect: 'read', run: (args, { ask, answer }) => answer?.value ?? ask('Which\\ncolour?')`),
   });
@@ -111,7 +111,7 @@ test("a tool's question is shown in full and answered, in the config's store", a
 test("after a kill inside a write, resume waits for resolve, in the agent's own store", async () => {
   const sqlite = `import { sqlite } from ${JSON.stringify(`${import.meta.dirname}/../../src/stores/sqlite.ts`)};`;
   const kill = `effect: 'write', run: () => process.kill(process.pid, 'SIGKILL')`;
-  useProject({ 'agent.mts': sqlite + agentWith(kill, `store: sqlite('own.db')`) });
+  enterProject({ 'agent.mts': sqlite + agentWith(kill, `store: sqlite('own.db')`) });
   await spawnAgentchart('run', 'Go', '-t', 't', '-a', 'agent.mts').exited;
   const { pending } = await json('resume', 't', '-a', 'agent.mts');
   expect(pending).toMatchObject([{ kind: 'unknown', tool: 'act' }]);
@@ -122,7 +122,7 @@ test("after a kill inside a write, resume waits for resolve, in the agent's own 
 });
 
 test('a piped line is a message, and never an approval', async () => {
-  useProject();
+  enterProject();
   const { child, exited } = spawnAgentchart('chat', ...SUPPORT, '--thread', 't');
   child.stdin.end('\uFEFFWhere is A1?\r\n\r\nRefund it\ny\nyes\n');
   expect(await exited).toMatchObject({ code: 4, stdout: expect.stringContaining('headphones') });
@@ -130,7 +130,7 @@ test('a piped line is a message, and never an approval', async () => {
 });
 
 test('the printed command leaves out an address that may hold a key', async () => {
-  useProject();
+  enterProject();
   const { url } = await chatServer(
     callOf('get_order', { orderId: 'A1' }),
     callOf('refund', { orderId: 'A1', amount: 5 }),

@@ -99,10 +99,9 @@ test('a message from another process withdraws an unused approval, and a late re
 
 test('a reply clears the count of failures, and a wait of a minute is the longest', () => {
   expect(after([failed(), WOKE, ...READ]).context.failures).toBe(0);
-  expect([60_000, 60_001].map((retryAfterMs) => after([failed({ retryAfterMs }), WOKE], { models: 1 }).value)).toEqual([
-    'think',
-    'finish',
-  ]);
+  expect(
+    [60_000, 60_001].map((retryAfterMs) => after([failed({ retryAfterMs }), WOKE], { windows: [null] }).value),
+  ).toEqual(['think', 'finish']);
 });
 
 test.each([{ maxTokens: 5 }, { maxCost: 5 }])('a wrap-up at %j is for the budget', (limit) => {

@@ -14,7 +14,7 @@ export const LIBRARY = `import { createAgent, tool } from ${JSON.stringify(join(
 import { scriptedModel } from ${JSON.stringify(join(root, 'src/testing/scripted-model.ts'))};`;
 
 /** Puts this test in a new folder with these files, and with these variables in place of the developer's own. */
-export function useProject(files: Record<string, string | Buffer> = {}, env: Record<string, string> = {}) {
+export function enterProject(files: Record<string, string | Buffer> = {}, env: Record<string, string> = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'agentchart-')));
   symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'), 'junction');
   for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
@@ -29,7 +29,7 @@ export function useProject(files: Record<string, string | Buffer> = {}, env: Rec
   return folder;
 }
 
-/** Runs the command in this process, which is quick. Call `useProject` first. */
+/** Runs the command in this process, which is quick. Call `enterProject` first. */
 export async function agentchart(...args: string[]) {
   using stdout = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
   using stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);

@@ -6,12 +6,12 @@ import { openai } from '../../src/providers/openai.ts';
 import { record, replay } from '../../src/testing/recording.ts';
 import { scriptedModel } from '../../src/testing/scripted-model.ts';
 import { callOf, chatServer } from '../cli/chat-server.ts';
-import { useProject } from '../support/cli.ts';
+import { enterProject } from '../support/cli.ts';
 
 const FILE = 'recordings/run.jsonl';
 const KEY = 'sk-test-0123456789';
 
-beforeEach(() => void useProject());
+beforeEach(() => void enterProject());
 
 const shop = (model, { status = 'shipped', description = 'Finds an order.', ...options } = {}) =>
   createAgent({

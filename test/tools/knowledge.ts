@@ -2,11 +2,11 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { createAgent } from '../../src/index.ts';
 import { scriptedModel } from '../../src/testing/index.ts';
-import { useProject } from '../support/cli.ts';
+import { enterProject } from '../support/cli.ts';
 
 /** A project whose files may lie in folders. */
 export function useFiles(files = {}, env = {}) {
-  useProject({}, env);
+  enterProject({}, env);
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, content);

@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { callOf, chatServer } from '../cli/chat-server.ts';
-import { agentchart, spawnAgentchart, useProject } from '../support/cli.ts';
+import { agentchart, enterProject, spawnAgentchart } from '../support/cli.ts';
 import { isAlive, logIn, TEST_SERVER } from './mcp-support.ts';
 
 const server = { command: process.execPath, args: [TEST_SERVER] };
@@ -11,7 +11,7 @@ const yaml = (mcpServers, more = {}) => ({ 'agent.yaml': JSON.stringify({ mcpSer
 test.each(['SIGINT', 'SIGKILL'])('after %s in the middle of a call, no process is left', async (signal) => {
   // Through a shell that stays, as npx does.
   const wrapped = { command: 'sh', args: ['-c', '"$@"; true', 'sh', process.execPath, TEST_SERVER], allow: ['hang'] };
-  const folder = useProject(yaml({ t: wrapped }));
+  const folder = enterProject(yaml({ t: wrapped }));
   const { flags, requests } = await chatServer(callOf('t_pids', {}), callOf('t_hang', {}));
   const { child, exited } = spawnAgentchart('run', '-c', 'agent.yaml', ...flags, 'Go');
   await vi.waitFor(() => expect(logIn(folder)).toContain('hang'), 20_000);
@@ -26,7 +26,7 @@ test.each(['SIGINT', 'SIGKILL'])('after %s in the middle of a call, no process i
 
 test('servers replace the demo tools, take variables and settings, and are not started to read a thread', async () => {
   const config = yaml({ t: { ...server, env: { TOKEN: '${SECRET}' } } }, { tools: { t_fail: { approval: false } } });
-  useProject({ ...config, '.env': 'SECRET=a-very-secret-token' });
+  enterProject({ ...config, '.env': 'SECRET=a-very-secret-token' });
   const { flags, requests } = await chatServer(callOf('t_fail', {}), { content: 'It failed.' });
   const { code, stderr } = await agentchart('run', '-c', 'agent.yaml', '-t', 't', ...flags, 'Go');
   expect([code, stderr.includes('demo tools')]).toEqual([0, false]);
@@ -41,7 +41,7 @@ test('servers replace the demo tools, take variables and settings, and are not s
 });
 
 test("--break knows a server's tools", async () => {
-  useProject(yaml({ t: server }));
+  enterProject(yaml({ t: server }));
   const { flags } = await chatServer();
   const { stderr } = await agentchart('run', '-c', 'agent.yaml', '--break', 't_py', ...flags, 'Go');
   expect(stderr).toMatch(/cannot pause at "t_py".* t_pay,/);
@@ -56,7 +56,7 @@ test.each([
   [{}, 'needs either a command or a url'],
   [{ command: 'no-such-program' }, 'Check its command'],
 ])('%j is refused with its cause', async (entry, cause) => {
-  useProject(yaml({ t: entry }));
+  enterProject(yaml({ t: entry }));
   const { flags } = await chatServer();
   const outcome = await agentchart('run', '-c', 'agent.yaml', ...flags, 'Go');
   expect(outcome).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });

@@ -134,6 +134,7 @@ test('closing ends a grandchild that ignores SIGTERM, and nothing starts afterwa
   const pids = resultsOf(await calling(toolset, ['t_pids']).run('Go'))[0].text.split(' ');
   expect(pids.map(isAlive)).toEqual([true, true]);
   await toolset.close();
-  expect(pids.map(isAlive)).toEqual([false, false]);
+  // SIGKILL has been sent, and the kernel may take a moment over it.
+  await expect.poll(() => pids.map(isAlive)).toEqual([false, false]);
   expect(resultsOf(await calling(toolset, ['t_pids']).run('Go'))[0].text).toContain('has been closed');
 });

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { callOf, chatServer } from '../cli/chat-server.ts';
-import { agentchart, spawnAgentchart, useProject } from '../support/cli.ts';
+import { agentchart, enterProject, spawnAgentchart } from '../support/cli.ts';
 import { needProgram } from '../support/programs.ts';
 import { reference } from './mcp-support.ts';
 
@@ -17,7 +17,7 @@ test('adds', () => assert.equal(sum(2, 3), 5));
 };
 
 test.skipIf(!needProgram('bwrap'))('one agent.yaml mends a failing test, though killed halfway', async () => {
-  const repository = join(useProject(), 'repo');
+  const repository = join(enterProject(), 'repo');
   mkdirSync(repository);
   for (const [name, text] of Object.entries(REPOSITORY)) writeFileSync(join(repository, name), text);
   const path = join(repository, 'sum.mjs');

@@ -2,6 +2,7 @@ import { createAgent, subThreadId } from 'agentchart';
 import { subagent } from 'agentchart/subagent';
 import { expect, test, vi } from 'vitest';
 import { anyTool, call, calling, callsIn, DONE, gate, scripted, statusesIn, textsIn } from '../support/agents.ts';
+import { agentchart, enterProject, LIBRARY } from '../support/cli.ts';
 import { askingFor, firstId, REFUND, shop } from '../support/shop.ts';
 
 const DELEGATE = call('delegate', { task: 'Refund A1' });
@@ -50,7 +51,12 @@ test("a child's use counts once against the parent's budget, and stops the child
 test('a cancel reaches the child, which then says that it wrote nothing', async () => {
   const thinking = gate();
   let signal: AbortSignal;
-  const child = shop({ script: (_, hooks) => thinking.wait((signal = hooks.signal)) }).agent;
+  const child = shop({
+    script: (_, hooks) => {
+      signal = hooks.signal;
+      return thinking.wait();
+    },
+  }).agent;
   const thread = parentOf(child).thread('t');
   const running = thread.send('Help');
   await thinking.entered;
@@ -76,4 +82,28 @@ test('depth is limited, watchers see every level, and a finished run leaves noth
   await agent.run('Help');
   expect(results).toEqual([expect.stringContaining('only 2 deep'), DONE.text, DONE.text]);
   expect(await everyThread(agent)).toEqual([]);
+});
+
+test('agent.yaml hands a child the named tools, with their approvals', async () => {
+  const agent = `${LIBRARY}
+    const run = () => 'ran';
+    export default createAgent({
+      tools: { pay: tool({ description: 'Pays.', input: {}, run }), other: tool({ description: 'Other.', input: {}, run }) },
+      model: scriptedModel(({ instructions, tools, messages }) => {
+        const result = messages.at(-1).calls?.[0].result.text;
+        if (result) return { text: result + ' ' + tools.map(({ name }) => name) };
+        return { calls: [instructions ? { name: 'pay', args: {} } : { name: 'clerk', args: { task: 'Pay' } }] };
+      }),
+    });`;
+  const config = (tools) =>
+    `tools: { pay: { approval: true } }\nagents:\n  clerk: { description: Pays., instructions: Pay., tools: [${tools}] }`;
+  enterProject({ 'agent.ts': agent, 'a.yaml': config('pay'), 'wrong.yaml': config('pai') });
+  const flags = ['-a', './agent.ts', '-c', 'a.yaml'];
+  const { pending } = JSON.parse((await agentchart('run', ...flags, '-t', 't', '--json', 'Go')).stdout);
+  expect(pending).toMatchObject([{ tool: 'pay' }]);
+  expect((await agentchart('approve', 't', pending[0].id, ...flags)).stdout).toBe('ran pay pay,other,clerk\n');
+  expect(await agentchart('run', '-a', './agent.ts', '-c', 'wrong.yaml', 'Go')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('unknown tool "pai"'),
+  });
 });

@@ -4,10 +4,10 @@ import { createAgent } from '../../src/index.ts';
 import { scriptedModel } from '../../src/testing/index.ts';
 import { supportOptions } from '../../tools/demo/support/agent.ts';
 import { fileLedger } from '../../tools/demo/support/file-ledger.ts';
-import { useProject } from '../support/cli.ts';
+import { enterProject } from '../support/cli.ts';
 
 function shop(wrap = (ledger) => ledger) {
-  useProject();
+  enterProject();
   const ledger = fileLedger('ledger.jsonl');
   const agent = createAgent(supportOptions(wrap(ledger)));
   return { ledger, agent, thread: (id = 't', owner = 'customer-1') => agent.thread(id, { owner }) };

@@ -8,7 +8,7 @@ import { sqlite } from 'agentchart/sqlite';
 import { workspace } from 'agentchart/workspace';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { call, calling, DONE, scripted, statusesIn, textsIn } from '../support/agents.ts';
-import { agentchart, LIBRARY, useProject } from '../support/cli.ts';
+import { agentchart, enterProject, LIBRARY } from '../support/cli.ts';
 import { needProgram } from '../support/programs.ts';
 import { root as project } from '../support/project.ts';
 import { folders, use } from './workspace-support.ts';
@@ -129,16 +129,17 @@ describe.skipIf(!bwrap)('in the sandbox', () => {
   });
 
   test("agent.yaml gives a workspace that cannot reach the agent's own files", async () => {
-    const command = 'echo x >>agent.yaml; echo x >>agent.ts; head -c 15 agentchart.db; cat .env; seq 20000';
+    const command =
+      'echo x >>agent.yaml; echo x >>bot.ts; head -c 15 notes.db; head -c 15 agentchart.db; cat .env; seq 20000';
     const agent = `${LIBRARY} export default createAgent({ model: scriptedModel(({ messages }) => {
       const text = messages.at(-1).calls?.[0].result.text;
       if (!text) return { calls: [{ name: 'shell', args: { command: '${command}' } }] };
       const ref = text.match(/ref "(\\w+)"/)?.[1];
       return ref ? { calls: [{ name: 'read_result', args: { ref, pattern: '[a-z]|^9999$' } }] } : { text };
     }) });`;
-    useProject({ 'agent.yaml': 'workspace: .\n', 'agent.ts': agent, '.env': 'KEY=SECRET' });
-    const { stdout } = await agentchart('run', '--config', 'agent.yaml', '--agent', './agent.ts', 'Go');
-    expect(stdout).toMatch(/agent.yaml: Read-only.*agent.ts: Read-only.*agentchart.db.*: 9999/s);
+    enterProject({ 'agent.yaml': 'workspace: .\nmemory: notes.db', 'bot.ts': agent, '.env': 'KEY=SECRET' });
+    const { stdout } = await agentchart('run', '--config', 'agent.yaml', '--agent', './bot.ts', 'Go');
+    expect(stdout).toMatch(/agent.yaml: Read-only.*bot.ts: Read-only.*notes.db.*agentchart.db.*: 9999/s);
     expect(stdout).not.toMatch(/SECRET|SQLite format/);
   });
 });

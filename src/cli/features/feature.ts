@@ -7,6 +7,10 @@ export type Surroundings = {
   folder: string;
   /** The file of threads, unless the agent has a store of its own. */
   storePath: string | undefined;
+  /** The files that `--config` and `--agent` name. */
+  sources: string[];
+  /** What the features that are listed earlier keep on disk. */
+  privateFiles: string[];
   /** The agent so far: its model, store and limits, and the tools of the features that are listed earlier. */
   agent: Agent;
 };
@@ -16,6 +20,7 @@ export type Equipment = {
   tools?: Tools;
   /** Each is closed when the command ends. */
   toolsets?: Toolset[];
+  privateFiles?: string[];
   /** Called when the command ends. */
   close?: () => unknown;
   /** Applied to each tool from elsewhere, also to those of toolsets. */

@@ -1,3 +1,4 @@
+import { agents } from './agents.ts';
 import type { Feature } from './feature.ts';
 import { longResults } from './long-results.ts';
 import { mcpServers } from './mcp-servers.ts';
@@ -8,13 +9,14 @@ import { workspace } from './workspace.ts';
 
 /** The features by their keys in agent.yaml, in the order in which they load. */
 export const features: Record<string, Feature> = {
-  // One line for each. `agents` comes last, since it hands on the tools of the others.
+  // `workspace` hides the files of those before it, and `agents` hands on the tools of all.
   retrieval,
   memory,
   skills,
   workspace,
   longResults,
   mcpServers,
+  agents,
 };
 
 /** Each feature's settings, which only that feature reads. */

@@ -10,6 +10,6 @@ export const memory = feature({
     const { userMemory } = await import('../../../tools/memory.ts');
     const path = file ? resolve(folder, file) : resolve(dirname(storePath), 'memory.db');
     if (path === resolve(storePath)) throw new Error('memory: threads are kept in that file. Name another.');
-    return { tools: userMemory(path).tools };
+    return { tools: userMemory(path).tools, privateFiles: [path] };
   },
 });

@@ -42,6 +42,7 @@ export function Rows({ session }: { session: Session }): VNode {
       <div>
         {rows.length === 0 && <p class="empty">Send a message, and each step of the run shows here.</p>}
         {Array.from({ length: Math.ceil(rows.length / SLOTS_PER_BLOCK) }, (_, block) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a block is known by its place
           <Block key={block} session={session} first={block * SLOTS_PER_BLOCK} isKept={block === kept} />
         ))}
         {latest.inbox.map(({ id, content }) => (
