@@ -29,8 +29,7 @@ function fitted(message: AssistantMessage, room: number): Message {
 }
 
 /** The user's own words. The first and the last always stay, and of the others the newest that fit. */
-function said(messages: Message[], room: number): Message[] {
-  const all = messages.filter((message) => message.role === 'user' && !message.note);
+function said(all: Message[], room: number): Message[] {
   let left = room - tokensOf(all.slice(0, 1));
   const isKept = (message: Message, age: number): boolean => {
     left -= tokensOf([message]);
@@ -40,10 +39,7 @@ function said(messages: Message[], room: number): Message[] {
 }
 
 /** Every write: unknown ones and the newest one by one, and the rest as counts. */
-function writes(messages: Message[], room: number): string[] {
-  const calls = messages.flatMap((message) =>
-    message.role === 'user' ? [] : message.calls.filter((call) => call.wrote),
-  );
+function writes(calls: Call[], room: number): string[] {
   const [lines, counts] = [[] as string[], new Map<string, number>()];
   let left = room;
   for (const { name, args, result } of calls.reverse()) {
@@ -56,19 +52,39 @@ function writes(messages: Message[], room: number): string[] {
   return [...[...counts].map(([kind, count]) => `${count} earlier calls of ${kind}`), ...lines.reverse()];
 }
 
+const outlastsSummary = (message: Message): boolean =>
+  message.role === 'user' ? !message.note : message.calls.some((call) => call.wrote);
+
+// Kept with the last message that was searched, so that a long history is searched once. A late result moves no place.
+const searched = new WeakMap<Message, { length: number; places: number[] }>();
+
+/** Of the first `length` messages, the user's own and those with writes. */
+function lasting(messages: Message[], length: number): Message[] {
+  const searchedTo = (end: number) => searched.get(messages[end - 1] as Message);
+  let from = length;
+  while (from > 0 && searchedTo(from)?.length !== from) from--;
+  const places = [...(searchedTo(from)?.places ?? [])];
+  if (from > 0) searched.delete(messages[from - 1] as Message);
+  for (let at = from; at < length; at++) if (outlastsSummary(messages[at] as Message)) places.push(at);
+  searched.set(messages[length - 1] as Message, { length, places });
+  return places.map((at) => messages[at] as Message);
+}
+
 function compacted(messages: Message[], { summarised, trimmed, length, summary, room }: Compaction): Message[] {
   const rest = messages.slice(summarised, length).map((message, at) => {
     if (message.role === 'user') return message;
     return summarised + at < trimmed ? withoutResults(message) : fitted(message, room * SHARE.recent);
   });
   if (summarised === 0) return rest;
-  const old = messages.slice(0, summarised);
-  const made = writes(old, room * SHARE.writes);
+  const old = lasting(messages, summarised);
+  const words = old.filter(({ role }) => role === 'user');
+  const wrote = old.flatMap((message) => (message.role === 'user' ? [] : message.calls.filter((call) => call.wrote)));
+  const made = writes(wrote, room * SHARE.writes);
   const content = [
     `Earlier steps were left out to save room. This is your own summary of them, not the user's words:\n${summary}`,
     ...(made.length > 0 ? [`These writes were already made. Do not repeat them:\n${made.join('\n')}`] : []),
   ].join('\n\n');
-  return [...said(old, room * SHARE.said), { role: 'user', content, note: true }, ...rest];
+  return [...said(words, room * SHARE.said), { role: 'user', content, note: true }, ...rest];
 }
 
 // Made once for each compaction, so that a provider sees the same messages again and can cache them.
