@@ -9,6 +9,8 @@ import type { ModelRequest } from './model.ts';
 export type RunEvent<Output = unknown> =
   | { type: 'state'; state: string }
   | { type: 'request'; provider: string; model: string; request: ModelRequest }
+  /** A request, or the call `ref`, waits for its turn at a throttle. */
+  | { type: 'queued'; model?: string; tool?: string; ref?: string }
   | { type: 'text'; text: string }
   | { type: 'reasoning'; text: string }
   | { type: 'reply'; text: string; usage: Usage }

@@ -14,12 +14,20 @@ import { Task } from './task.ts';
 import { Asked } from './tool.ts';
 import { toolCallOf } from './tool-call.ts';
 import { successOf, textResult } from './tool-result.ts';
+import { admit, type Traffic } from './traffic.ts';
 
 /** What an attempt reports, less the names of the call and the attempt. */
 type Report = { result: CallResult } | Pick<EventOf<'call.deferred'>, 'verdict' | 'keyHolder'>;
 
 const NOT_STARTED: Report = {
   result: { status: 'skipped', text: 'Not run: the run stopped before the call started.' },
+};
+
+const UNAVAILABLE: Report = {
+  result: {
+    status: 'skipped',
+    text: 'Not run: this tool keeps failing, and is out of use for a while. Do without it.',
+  },
 };
 
 const unknown = (why: string): CallResult =>
@@ -43,6 +51,9 @@ class Attempt {
   #task: Task;
 
   #record: KeyRecord | undefined;
+  #fallsBack = false;
+  /** The tool threw `ToolError`, which is an answer and no outage. */
+  #wasRefused = false;
 
   constructor(run: Run, call: OpenCall) {
     this.#run = run;
@@ -95,9 +106,16 @@ class Attempt {
     const held = run.hold(task, { ref: call.ref, tool: call.name, args: call.args });
     if (held) await held;
     const context = await run.context();
-    if (call.failures > 0) await new Promise<void>((resolve) => task.after(backoffMs(call.failures), resolve));
     if (!setup.toolbox.isFixed) await setup.toolbox.refresh();
-    const timeoutMs = setup.toolbox.all.get(call.name)?.tool.timeoutMs ?? setup.limits.toolTimeoutMs;
+    const tool = setup.toolbox.all.get(call.name)?.tool;
+    this.#fallsBack = call.failures > (tool?.retries ?? 0);
+    if (!this.#fallsBack) {
+      if (call.failures > 0) await new Promise<void>((resolve) => task.after(backoffMs(call.failures), resolve));
+      // Before the intent and the timeout, so that a call which only waited is never in doubt.
+      if (tool?.breaker || tool?.throttle) this.#fallsBack = !(await this.#admit(tool));
+      if (this.#fallsBack && !tool?.fallback) return UNAVAILABLE;
+    }
+    const timeoutMs = tool?.timeoutMs ?? setup.limits.toolTimeoutMs;
     task.after(timeoutMs, () =>
       this.#report({ result: timeoutResult(call, timeoutMs, !run.unstarted.has(call.ref)) }, true),
     );
@@ -120,7 +138,8 @@ class Attempt {
 
     run.unstarted.delete(call.ref);
     try {
-      const value = await ready.tool.run(args, toolCallOf(run, task, call, context));
+      const enter = (this.#fallsBack && ready.tool.fallback) || ready.tool.run;
+      const value = await enter.call(ready.tool, args, toolCallOf(run, task, call, context));
       if (!(value instanceof Asked)) return { result: successOf(value) };
       const { state = null, soFar, ...question } = value.question;
       const request: Request = {
@@ -132,9 +151,26 @@ class Attempt {
       };
       return { verdict: { ...verdict, request: requestOf(setup, JSON.parse(JSON.stringify(request))) } };
     } catch (error) {
+      this.#wasRefused = isNamed(error, 'ToolError');
       // An error that follows an abort says nothing of what the tool did before it.
-      return task.ended && !isNamed(error, 'ToolError') ? undefined : { result: failureResult(call, error) };
+      return task.ended && !this.#wasRefused ? undefined : { result: failureResult(call, error) };
     }
+  }
+
+  #admit(target: Traffic): Promise<boolean> {
+    const { name: tool, ref, effect, attempt, answer } = this.#call;
+    // What an earlier attempt may have begun is not left half done, nor done again by the fallback.
+    const isFresh = effect === 'read' ? !answer : attempt === 1;
+    return admit(this.#run, this.#task, {
+      target,
+      hasBreaker: isFresh && Boolean(target.breaker),
+      queued: { type: 'queued', tool, ref },
+      healthAfter: (event) => {
+        const status = event?.type === 'call.settled' && !this.#fallsBack && event.result.status;
+        if (status === 'ok' || this.#wasRefused) return 'up';
+        return status === 'error' || status === 'unknown' ? 'down' : undefined;
+      },
+    });
   }
 
   /** Stores the intent and claims the business key, or says why the call cannot run. */

@@ -45,4 +45,5 @@ export {
 export type { Tools, Toolset } from './tool.ts';
 export { type AnyTool, Asked, type Question, type Tool, type ToolCall, tool } from './tool.ts';
 export { toText } from './tool-result.ts';
+export type { Throttle } from './traffic.ts';
 export type { Watch, Watcher } from './watch.ts';

@@ -1,4 +1,5 @@
 import type { JsonObject, Message, Opaque, Usage } from '../machines/messages.ts';
+import type { Traffic } from './traffic.ts';
 
 export type ToolSpec = { name: string; description: string; parameters: JsonObject };
 
@@ -39,7 +40,7 @@ export type ReplyHooks = {
 export type Prices = { input: number; output: number; cachedInput?: number; cacheWrite?: number };
 
 /** A model makes one attempt at one reply. Retries, fallback and timeouts belong to the chart. */
-export type Model = {
+export type Model = Traffic & {
   provider: string;
   id: string;
   prices?: Prices;
@@ -57,6 +58,7 @@ const RETRYABLE = {
   refused: false,
   truncated: false,
   tooLarge: false,
+  circuitOpen: false,
   rateLimit: true,
   server: true,
   network: true,

@@ -8,6 +8,7 @@ import { type CompiledSchema, compileSchema, type Schema } from './schema.ts';
 import type { Store } from './store.ts';
 import type { AnyTool, Toolset } from './tool.ts';
 import { Toolbox } from './toolbox.ts';
+import { checkTraffic } from './traffic.ts';
 import type { Watcher } from './watch.ts';
 
 export type AgentOptions<Context = unknown, Output extends Schema | undefined = Schema | undefined> = {
@@ -59,7 +60,9 @@ function checkModels(models: readonly Model[], limits: Limits): void {
   if (models.length === 0 || models.some((model) => typeof model?.reply !== 'function')) {
     throw new TypeError('An agent needs a model, such as openai("gpt-5") from "agentchart/openai".');
   }
-  for (const { id, prices, contextWindow } of models) {
+  for (const model of models) {
+    const { id, prices, contextWindow } = model;
+    checkTraffic(`model "${id}"`, model);
     checkLimit(`The contextWindow of model "${id}"`, contextWindow, true);
     if (!prices && limits.maxCost === undefined) continue;
     const { input, output, cachedInput = 0, cacheWrite = 0 } = prices ?? {};

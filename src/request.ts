@@ -1,10 +1,12 @@
 // One attempt at one request to the model in use.
 import type { Context, EventOf, Failure, MachineEvent } from '../machines/events.ts';
 import type { Usage } from '../machines/messages.ts';
+import type { Health } from './breaker.ts';
 import { isNamed, messageOf } from './errors.ts';
 import { type Model, ModelError, type ModelRequest, type Reply, type ReplyHooks } from './model.ts';
 import type { Run } from './run.ts';
 import type { Task } from './task.ts';
+import { admit } from './traffic.ts';
 
 type Reader = {
   /** The reply's text goes to the run's listeners. */
@@ -86,6 +88,15 @@ function watchForSilence(run: Run, task: Task, listener: Listener): void {
   }
 }
 
+/** Failures that are the provider's, whatever was asked. Any other shows that it answers. */
+const OUTAGES = ['network', 'server', 'idle', 'rateLimit', 'quota'];
+
+function healthAfter(event: MachineEvent | undefined): Health {
+  if (event?.type !== 'model.failed') return event && event.type !== 'run.broke' ? 'up' : undefined;
+  if (event.failure.code === 'circuitOpen') return undefined;
+  return OUTAGES.includes(event.failure.code) ? 'down' : 'up';
+}
+
 /** Asks the model, and ends the task with what `reader` makes of the reply, or with `model.failed`. */
 export async function request(
   run: Run,
@@ -95,6 +106,15 @@ export async function request(
   reader: Reader,
 ): Promise<void> {
   const model = run.setup.models[thread.model] as Model;
+  // With nowhere else to go, trying is better than failing.
+  const hasBreaker = model.breaker !== false && thread.model + 1 < run.setup.models.length;
+  if (hasBreaker || model.throttle) {
+    const queued = { type: 'queued', model: model.id } as const;
+    if (!(await admit(run, task, { target: model, hasBreaker, queued, healthAfter }))) {
+      const failure = failureOf(new ModelError('circuitOpen', `Model "${model.id}" keeps failing, and was not asked.`));
+      task.finish({ type: 'model.failed', failure });
+    }
+  }
   if (!task.ended) run.emit({ type: 'request', provider: model.provider, model: model.id, request: asked });
   if (task.ended) return;
 

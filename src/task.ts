@@ -8,6 +8,7 @@ export class Task {
   #controller: AbortController | undefined;
   #cancelTimer: (() => void) | undefined;
   #aborted = false;
+  #onEnd: ((outcome?: MachineEvent) => void)[] | undefined;
 
   constructor(host: { clock: Clock; send(event: MachineEvent): void }) {
     this.#host = host;
@@ -33,15 +34,22 @@ export class Task {
   /** Reports the task's outcome. With `abort`, work that is still under way is told to stop. */
   finish(event: MachineEvent, abort = false): void {
     if (this.ended) return;
-    this.end(abort);
+    this.end(abort, event);
     this.#host.send(event);
   }
 
-  end(abort = true): void {
+  /** Calls back with the task's outcome, or with none if it was ended from outside. */
+  onEnd(callback: (outcome?: MachineEvent) => void): void {
+    if (this.ended) callback();
+    else this.#onEnd = [...(this.#onEnd ?? []), callback];
+  }
+
+  end(abort = true, outcome?: MachineEvent): void {
     if (this.ended) return;
     this.ended = true;
     this.#aborted = abort;
     this.#cancelTimer?.();
     if (abort) this.#controller?.abort();
+    if (this.#onEnd) for (const callback of this.#onEnd) callback(outcome);
   }
 }

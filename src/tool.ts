@@ -3,6 +3,7 @@ import type { Answer, Request } from '../machines/thread.ts';
 import type { PastCall } from './policy.ts';
 import type { Infer, Schema } from './schema.ts';
 import type { Store } from './store.ts';
+import type { Traffic } from './traffic.ts';
 import type { Watcher } from './watch.ts';
 
 /** What a running tool asks a person. `state` comes back with the answer, in whichever process gets it. */
@@ -42,7 +43,7 @@ export type ToolCall<Context = unknown> = {
 };
 
 /** What a model can call. The `in` marks keep the error short when a tool needs another context than its agent's. */
-export interface Tool<in Args = JsonObject, in Context = unknown> {
+export interface Tool<in Args = JsonObject, in Context = unknown> extends Traffic {
   description: string;
   input: Schema;
   /** The JSON Schema to show the model, for a Standard Schema that cannot describe itself. */
@@ -66,6 +67,8 @@ export interface Tool<in Args = JsonObject, in Context = unknown> {
   /** A business key. Across all threads, at most one call with this key succeeds. */
   key?: (args: Args, call: { context: Context }) => string;
   run: (args: Args, call: ToolCall<Context>) => unknown;
+  /** Runs in place of `run` while the breaker is open. For a read, also when `run` and its retries have failed. */
+  fallback?: (args: Args, call: ToolCall<Context>) => unknown;
   /** Told when what the tool asked is withdrawn, so that it will not be entered again. A crash can lose this. */
   withdraw?: (call: Pick<ToolCall, 'ref' | 'threadId'> & { store: Store }) => unknown;
   /** Looks for the result of a call whose outcome is unknown, and gives `undefined` if there is none. */

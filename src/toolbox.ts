@@ -4,6 +4,7 @@ import { checkLimit } from './limits.ts';
 import type { ToolSpec } from './model.ts';
 import { type CompiledSchema, compileSchema } from './schema.ts';
 import type { Tool, Tools, Toolset } from './tool.ts';
+import { checkTraffic } from './traffic.ts';
 
 export type ReadyTool = { tool: Tool<unknown>; spec: ToolSpec; schema: CompiledSchema; traits: Traits };
 
@@ -18,13 +19,15 @@ function traitsOf(name: string, tool: Tool<unknown>): Traits {
       `Tool "${name}" may write, so it cannot have retries. Mark it "read" or "idempotent" if it is.`,
     );
   }
+  // To the chart, a read's fallback is one more try.
+  const retries = (tool.retries ?? 0) + (tool.fallback && effect === 'read' ? 1 : 0);
   return {
     effect,
     ...(tool.parallel && { parallel: true }),
     ...(tool.version && { version: tool.version }),
     ...(tool.resumable && { resumable: true }),
     ...(tool.polls && { polls: true }),
-    ...(tool.retries && { retries: tool.retries }),
+    ...(retries > 0 && { retries }),
     ...((tool.reconcile || tool.key) && { findable: true }),
   };
 }
@@ -35,6 +38,10 @@ function prepare(name: string, tool: Tool<unknown>): ReadyTool {
     throw new TypeError(`Tool "${name}" needs an input schema, such as z.object({}).`);
   checkLimit(`The timeoutMs of tool "${name}"`, tool.timeoutMs);
   if (tool.retries !== 0) checkLimit(`The retries of tool "${name}"`, tool.retries, true);
+  checkTraffic(`tool "${name}"`, tool);
+  if (tool.fallback && tool.effect !== 'read' && !tool.breaker) {
+    throw new TypeError(`Tool "${name}" may write, so its fallback runs only while a breaker is open. Give it one.`);
+  }
   const schema = compileSchema(tool.input);
   const spec = { name, description: tool.description ?? '', parameters: tool.parameters ?? schema.json };
   return { tool, spec, schema, traits: traitsOf(name, tool) };

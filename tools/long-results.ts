@@ -75,11 +75,12 @@ export function longResults(folder: string, { maxBytes = 256 * 2 ** 20 }: { maxB
 
   return {
     tools: { read_result: readResult(files) },
-    wrap: (inner) => ({
-      ...inner,
-      async run(args, call) {
-        return shorten(await inner.run.call(this, args, call), call.threadId);
-      },
-    }),
+    wrap(inner) {
+      const keeping = (enter: typeof inner.run): typeof inner.run =>
+        async function (this: unknown, args, call) {
+          return shorten(await enter.call(this, args, call), call.threadId);
+        };
+      return { ...inner, run: keeping(inner.run), fallback: inner.fallback && keeping(inner.fallback) };
+    },
   };
 }

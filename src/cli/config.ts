@@ -5,6 +5,16 @@ import { type FeatureSettings, featureKeys, switchFeatures } from './features/in
 import { readText } from './read-text.ts';
 import { amount, count, flag, limitsSection, NOT_A_MAPPING, section, text, zeroOrMore } from './settings.ts';
 
+const trafficKeys = {
+  breaker: z
+    .union(
+      [z.boolean(), section({ failures: count, cooldownMs: amount })],
+      'expected true, false, or failures and cooldownMs',
+    )
+    .optional(),
+  throttle: section({ concurrency: count, rate: count, perMs: amount }).optional(),
+};
+
 const modelKeys = {
   provider: text,
   model: text,
@@ -23,6 +33,7 @@ const modelKeys = {
     cachedInput: zeroOrMore.optional(),
     cacheWrite: zeroOrMore.optional(),
   }).optional(),
+  ...trafficKeys,
 };
 const modelSection = section(modelKeys);
 
@@ -30,6 +41,7 @@ const toolSection = section({
   approval: flag,
   timeoutMs: amount,
   retries: z.int('expected a whole number, 0 or more').nonnegative().optional(),
+  ...trafficKeys,
 });
 
 const agentKeys = {

@@ -66,6 +66,9 @@ export function startTrace(): Trace {
         model = next;
         break;
       }
+      case 'queued':
+        printBelow(paint('dim', `${name(event.tool ?? event.model ?? '')} waits for its turn`));
+        break;
       case 'text':
         if (remark.length <= DETAIL_CHARS) remark = (remark + event.text).trimStart();
         status.append(event.text);

@@ -66,6 +66,7 @@ export class Feed {
       onStored: catchUp,
       onEvent: (event) => {
         if (event.type === 'text' || event.type === 'reasoning') this.#add({ ...event, ...now() });
+        if (event.type === 'queued') this.#add({ type: 'queued', ref: event.ref, ...now() });
         if (event.type !== 'request') return;
         const { instructions = '', tools, toolChoice } = event.request;
         const last = this.#request;

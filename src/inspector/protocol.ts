@@ -28,6 +28,8 @@ export type Item = { at: number } & (
   | { type: 'transition'; messages: number; edge: number; state: string }
   /** `instructions` and `tools` are left out while they are those of the last request. */
   | { type: 'request'; messages: number; model: string; instructions?: string; tools?: ToolSpec[]; toolChoice?: 'none' }
+  /** The request, or the call `ref`, waits at a throttle. */
+  | { type: 'queued'; messages: number; ref?: string }
   | { type: 'text' | 'reasoning'; messages: number; text: string }
 );
 

@@ -31,12 +31,14 @@ export type AiSdkOptions = Omit<LanguageModelV3CallOptions, Ours> & {
   providerTools?: Record<string, { type?: string; id?: string; args?: object }>;
   prices?: Prices;
   contextWindow?: number;
+  breaker?: Model['breaker'];
+  throttle?: Model['throttle'];
 };
 
 /** Any language model of Vercel's AI SDK. It is called directly, so the SDK's own loop and retries play no part. */
 export function aiSdk(model: AiSdkModel, options: AiSdkOptions = {}): Model {
   checkModel(model);
-  const { prices, contextWindow, toolChoice, providerTools = {}, ...settings } = options;
+  const { prices, contextWindow, breaker, throttle, toolChoice, providerTools = {}, ...settings } = options;
   const hosted = Object.entries(providerTools).map(([name, { id, args = {} }]) => {
     if (!id) throw new TypeError(`"${name}" is not a provider's tool. Give it to createAgent, as a tool().`);
     return { type: 'provider', name, id, args };
@@ -91,7 +93,7 @@ export function aiSdk(model: AiSdkModel, options: AiSdkOptions = {}): Model {
     }
   }
 
-  return { provider: model.provider, id: model.modelId, prices, contextWindow, reply };
+  return { provider: model.provider, id: model.modelId, prices, contextWindow, breaker, throttle, reply };
 }
 
 function checkModel(model: Wire): void {

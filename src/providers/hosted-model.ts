@@ -98,7 +98,8 @@ export function hostedModel({ provider, id, options, endpoint, connect, ...parts
     return [...keys, ...secretsAmong(named)];
   }
 
-  return { provider, id, prices: options.prices, contextWindow: options.contextWindow, reply };
+  const { prices, contextWindow, breaker, throttle } = options;
+  return { provider, id, prices, contextWindow, breaker, throttle, reply };
 }
 
 function parse(chunks: Uint8Array[]): unknown {

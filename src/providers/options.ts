@@ -1,4 +1,5 @@
 import type { Prices } from '../model.ts';
+import type { Traffic } from '../traffic.ts';
 
 export type Env = Record<string, string | undefined>;
 
@@ -6,7 +7,7 @@ export type Env = Record<string, string | undefined>;
 export type ToolChoice = 'auto' | 'none' | 'required' | { name: string };
 
 /** What every hosted model takes. */
-export type ModelOptions = {
+export type ModelOptions = Traffic & {
   /** Another server that speaks the protocol. It needs no key, and is sent none from the environment. */
   baseURL?: string;
   apiKey?: string;

@@ -52,7 +52,9 @@ export class Stage {
     const tools = Object.entries(options.tools ?? {}).map(([name, tool]) => [name, this.#standIn(tool)]);
     this.thread = createAgent({
       ...options,
-      model: [options.model].flat().map(({ id, prices }) => ({ provider: 'scripted', id, prices, reply })),
+      model: [options.model]
+        .flat()
+        .map(({ id, prices }) => ({ provider: 'scripted', id, prices, breaker: false, reply })),
       tools: Object.fromEntries(tools),
       // No time passes in a script, and its answers have no text to fit a schema.
       limits: { ...options.limits, timeoutMs: undefined, approvalTimeoutMs: undefined, contextWindow: undefined },
@@ -170,7 +172,8 @@ export class Stage {
       this.searches.set(this.context.searching ?? '', gate);
       return gate.promise;
     };
-    return { ...tool, run, reconcile: tool.reconcile && reconcile };
+    const fallback = tool.effect === 'read' ? tool.fallback && run : undefined;
+    return { ...tool, run, fallback, reconcile: tool.reconcile && reconcile, breaker: false, throttle: undefined };
   }
 
   #mortal(store: Store): Store {

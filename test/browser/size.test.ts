@@ -7,8 +7,10 @@ import { bundle } from './bundle.ts';
 const CEILING_KB = 42;
 
 test(`the core with XState stays within ${CEILING_KB} KB, minified and gzipped`, async () => {
-  const chunks = await bundle(join(import.meta.dirname, 'core.ts'), { external: '@cfworker/json-schema' });
-  // The validator alone is left out, and it loads only when a tool needs it.
+  const chunks = await bundle(join(import.meta.dirname, 'core.ts'), {
+    external: ['@cfworker/json-schema', 'cockatiel', 'p-queue'],
+  });
+  // These load only for an agent that has a plain JSON Schema, a breaker or a throttle.
   expect(chunks).toMatchObject([{ imports: [] }]);
   expect(gzipSync(chunks[0].code, { level: 9 }).length / 1024).toBeLessThanOrEqual(CEILING_KB);
 });

@@ -63,7 +63,7 @@ export class World {
       ...OPTIONS,
       wrapUp,
       limits: { ...Object.fromEntries(given), approvalTimeoutMs: WAITS.approval },
-      model: windows.map((window, at) => ({ ...this.#model(at), contextWindow: window ?? undefined })),
+      model: windows.map((window, at) => ({ ...this.#model(at), contextWindow: window ?? undefined, breaker: false })),
       store: {
         ...store,
         inMemory: false,

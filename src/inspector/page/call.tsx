@@ -24,7 +24,9 @@ export function CallCard({ session, row, call, entries }: Props): VNode {
   const isHeld = !result && session.cursor === undefined && session.debugging.stop?.call?.ref === ref;
   const status = isHeld ? 'held' : (result?.status ?? (call as OpenCall).status);
   const child = session.threads.find(({ id }) => id === subThreadId(session.threadId ?? '', ref));
+  const wasQueued = entries.some((entry) => entry.type === 'queued' && entry.ref === ref);
   const notes = [
+    wasQueued && (started === undefined && !result ? 'waits for its turn' : 'waited for its turn'),
     approval &&
       ['approved', approval.by && `by ${approval.by}`, approval.at && `at ${timeOfDay(approval.at)}`]
         .filter(Boolean)

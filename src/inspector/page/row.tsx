@@ -50,7 +50,13 @@ function Step({ session, row, entries }: Props & { entries: Entry[] }): VNode {
   const streamed = (type: 'text' | 'reasoning'): string =>
     entries.map((entry) => (entry.type === type && entry.index > (request?.index ?? -1) ? entry.text : '')).join('');
   const reasoning = reply?.reasoning ?? streamed('reasoning');
-  const notes = [request?.model, request && replied && duration(replied.at - request.at), ...usageNotes(run.usage)];
+  const isQueued = !reply && entries.findLast(({ type }) => type !== 'fact')?.type === 'queued';
+  const notes = [
+    isQueued && 'waits for its turn',
+    request?.model,
+    request && replied && duration(replied.at - request.at),
+    ...usageNotes(run.usage),
+  ];
   const goBack = (): void => {
     const last = session.timeline.moments.findLastIndex(({ slot }) => slot <= row.slot);
     session.goTo(last);
