@@ -75,6 +75,7 @@ export class Journal {
   #isLeased = false;
   #isClosed = false;
   #isPolling = false;
+  #nextRead: Promise<void> | undefined;
   #facts: Fact[] = [];
   #at: number[] = [];
   #settle: KeyRecord[] = [];
@@ -145,10 +146,13 @@ export class Journal {
       await this.store.renew(this.threadId, this.#holder, LEASE_MS).catch(() => {});
       this.#isPolling = false;
     }
-    await this.#inTurn(async () => {
+    // Polls share a read that has yet to start, or they would pile up ahead of appends while the store is slow.
+    this.#nextRead ??= this.#inTurn(async () => {
+      this.#nextRead = undefined;
       const stored = await this.store.read(this.threadId, this.position).catch(() => null);
       if (stored !== null) this.#catchUp(stored?.entries);
     }).catch(() => {});
+    await this.#nextRead;
   }
 
   #inTurn<T>(work: () => T | Promise<T>): Promise<T> {

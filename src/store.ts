@@ -55,7 +55,7 @@ export type Store = {
   read(threadId: string, from: number): Promise<{ entries: Entry[]; leased: boolean } | undefined>;
   /** All or nothing. `conflict`: the position was wrong. `claimed`: the key was not free. */
   append(threadId: string, append: Append): Promise<'stored' | 'conflict' | 'claimed'>;
-  /** Makes the lease end `ms` from now, if `holder` was the last to take it. */
+  /** Makes the lease end `ms` from now, if `holder` was the last to take it. One that was freed may stay free. */
   renew(threadId: string, holder: string, ms: number): Promise<void>;
   key(key: string): Promise<KeyRecord | undefined>;
   /** Latest change first. */

@@ -1,4 +1,5 @@
 import { messageOf } from '../errors.ts';
+import { Refusal } from './refusal.ts';
 
 /** How long a call waits for another process's lock. */
 export const LOCK_WAIT_MS = 5000;
@@ -35,9 +36,6 @@ const ADVICE: Record<string, string> = {
   EDQUOT: FULL,
   EIO: 'could not be read or written. Check the disk, its free space and any quota or limit on file size, then resume',
 };
-
-/** A fault that we found ourselves. Its message goes on from the name of the file. */
-export class Refusal extends Error {}
 
 export const damaged = (detail: string): Refusal => new Refusal(`${ADVICE.damaged} (${detail})`);
 

@@ -1,7 +1,8 @@
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DatabaseSync, type StatementSync } from 'node:sqlite';
-import { noDatabase, Refusal } from './sqlite-errors.ts';
+import { Refusal } from './refusal.ts';
+import { noDatabase } from './sqlite-errors.ts';
 
 /** "AgCh" */
 const APPLICATION_ID = 0x41674368;

@@ -17,7 +17,9 @@ export const linesOf = (path) =>
 
 export const appendLine = (path, value) => appendFileSync(path, `${JSON.stringify(value)}\n`);
 
-export const openStore = async (address) => sqlite(address);
+/** The address is a SQLite file or a PostgreSQL URL. Either store has `close`. */
+export const openStore = async (address) =>
+  address.startsWith('postgres://') ? (await import('../support/postgres.ts')).openPostgres(address) : sqlite(address);
 
 /** A scripted model: for the message "A1:5 A2:9" it asks for each refund in a step of its own, then answers. */
 const model = scriptedModel(({ messages }) => {

@@ -1,5 +1,5 @@
 import { accessSync, constants } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, resolve } from 'node:path';
 
 function isExecutable(path: string) {
   try {
@@ -11,7 +11,7 @@ function isExecutable(path: string) {
 }
 
 /**
- * The path of the first of these programs on PATH. If there is none it says so loudly, or throws when CI is set.
+ * The path of the first of these programs, on PATH or by its full path. If there is none it says so loudly, or throws when CI is set.
  *
  *     const chromium = needProgram('chromium', 'google-chrome');
  *     test.skipIf(!chromium)('the page shows the chart', …);
@@ -20,7 +20,7 @@ function isExecutable(path: string) {
  */
 export function needProgram(...names: string[]) {
   const folders = (process.env.PATH ?? '').split(delimiter);
-  const path = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(isExecutable);
+  const path = names.flatMap((name) => folders.map((folder) => resolve(folder, name))).find(isExecutable);
   if (path) return path;
   const missing = `${names.join(' or ')} is not on PATH`;
   if (process.env.CI) throw new Error(`${missing}, and CI allows no skipped test. Install it in .ci/run.`);
