@@ -20,7 +20,7 @@ import {
 } from './thread.ts';
 
 /** What happened, in words that outlive any one chart. Journals store these, so a change needs a new format. */
-export type Fact =
+export type Fact = { note?: string } & (
   | { type: 'thread.opened'; seed: Partial<Thread> }
   | { type: 'run.started'; id: string; hasContext: boolean }
   | { type: 'run.resumed' }
@@ -42,7 +42,8 @@ export type Fact =
   | { type: 'call.settled'; ref: string; result: CallResult; attempt?: number; by?: string }
   | { type: 'call.charged'; ref: string; total: Usage }
   | { type: 'doubt.raised'; doubt: Doubt }
-  | { type: 'step.closed'; rejected?: true };
+  | { type: 'step.closed'; rejected?: true }
+);
 
 type FactOf<Type extends Fact['type']> = Extract<Fact, { type: Type }>;
 type Change = Partial<Thread> | undefined;
@@ -223,6 +224,9 @@ export function apply<State extends Thread>(thread: State, facts: readonly Fact[
     else copy = next.messages.concat(added);
     return copy;
   };
-  for (const fact of facts) Object.assign(next, CHANGES[fact.type](next, fact as never, grow));
+  for (const fact of facts) {
+    Object.assign(next, CHANGES[fact.type](next, fact as never, grow));
+    if (fact.note) next.run = { ...next.run, note: fact.note };
+  }
   return next;
 }

@@ -92,7 +92,8 @@ export type Thread = {
   doubts: Doubt[];
   /** Write tools that need approval here, because this thread's source has already run them. */
   askFor: string[];
-  run: { id: string; hasContext: boolean; text: string; steps: number; usage: Usage };
+  /** `note` is the last that a watcher left on one of the run's facts. The chart never reads it. */
+  run: { id: string; hasContext: boolean; text: string; steps: number; usage: Usage; note?: string };
   /** What the limits count, from the user's last message. */
   spent: { steps: number; calls: number; tokens: number; cost: number; ms: number };
   /** Steps in a row with nothing new, and with nothing but failures. Pairs count from message `from`. */

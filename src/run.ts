@@ -37,6 +37,11 @@ const FROM_A_PERSON = new Set<Fact['type']>(['message.received', 'call.answered'
 const NO_WATCHES: Watch[] = [];
 const DROPS_CALLS = new Set<Fact['type']>(['model.replied', 'model.failed', 'step.closed']);
 
+/** Whether the fact ends a call that its tool expects to go on with. */
+export const withdraws = (fact: Fact, call: OpenCall): boolean =>
+  fact.type === 'call.settled' &&
+  (call.request?.asker !== undefined || (call.resumable === true && fact.result.status === 'unknown'));
+
 /** What one run has outside the machine: its journal, its listeners, the caller's context and the running calls. */
 export class Run implements JournalListener {
   setup: Setup;
@@ -58,6 +63,7 @@ export class Run implements JournalListener {
   #stopTicking: (() => void) | undefined;
   #left: Context | undefined;
   #hasChildren = false;
+  #note: string | undefined;
   #withdrawals: Promise<unknown> | undefined;
 
   constructor(setup: Setup, options: RunSetup) {
@@ -72,8 +78,13 @@ export class Run implements JournalListener {
     this.actor = actor;
     this.journal.owner = owner;
     runs.set(actor, this);
-    for (const watcher of this.setup.watchers) {
-      const watch = watcher({ threadId: this.options.threadId, actor, isTemporary: this.#isTemporary });
+    const { models, watchers } = this.setup;
+    const note = (text: string): void => {
+      this.#note = text;
+    };
+    const watched = { threadId: this.options.threadId, actor, isTemporary: this.#isTemporary, models, note };
+    for (const watcher of watchers) {
+      const watch = watcher(watched);
       if (watch) this.watches = [...this.watches, watch];
       this.clock = watch?.clock ?? this.clock;
     }
@@ -96,6 +107,14 @@ export class Run implements JournalListener {
       const state = this.actor.getSnapshot().value;
       for (const watch of this.watches) if (!task.ended) await watch.hold?.({ state, call }, task.signal);
     });
+  }
+
+  /** Enters the tool of the call `ref`, or the model, inside whatever the watchers put around it. */
+  enter<Value>(work: () => Value, ref?: string): Value {
+    return this.watches.reduce(
+      (inner, watch) => (watch.around ? () => watch.around?.(inner, ref) as Value : inner),
+      work,
+    )();
   }
 
   get thread(): Context {
@@ -131,10 +150,12 @@ export class Run implements JournalListener {
       const call = fact.type === 'call.settled' ? callByRef(before, fact.ref) : undefined;
       const urgent = FROM_A_PERSON.has(fact.type) || (fact.type === 'call.settled' && (!call || isUnrepeatable(call)));
       this.tell(fact);
-      this.journal.add(fact, urgent, keyChange(this.options.threadId, before, fact));
+      // On the last fact, since one before it may begin the run.
+      const note = fact === facts.at(-1) ? this.#note : undefined;
+      if (note) this.#note = undefined;
+      this.journal.add(note ? { ...fact, note } : fact, urgent, keyChange(this.options.threadId, before, fact));
       isUrgent ||= urgent;
-      if (call?.request?.asker || (call?.resumable && fact.type === 'call.settled' && fact.result.status === 'unknown'))
-        this.#withdraw(call);
+      if (call && withdraws(fact, call)) this.#withdraw(call);
       this.#hasChildren ||= fact.type === 'call.charged';
       if (this.calls.size > 0 && DROPS_CALLS.has(fact.type)) this.#dropCalls(fact);
       const event = this.isHeard && eventOf(fact, before);
