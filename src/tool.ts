@@ -1,5 +1,6 @@
 import type { Json, JsonObject, Message, Usage } from '../machines/messages.ts';
 import type { Answer, Request } from '../machines/thread.ts';
+import type { Agent } from './agent.ts';
 import type { PastCall } from './policy.ts';
 import type { Infer, Schema } from './schema.ts';
 import type { Store } from './store.ts';
@@ -37,7 +38,14 @@ export type ToolCall<Context = unknown> = {
   ask(question: string | Question): Asked;
   answer: (Answer & { state: Json }) | undefined;
   /** What an agent that this call runs takes over from the run. */
-  readonly inherits: { store: Store; watchers: ReadonlySet<Watcher>; maxTokens?: number; maxCost?: number };
+  readonly inherits: {
+    store: Store;
+    watchers: ReadonlySet<Watcher>;
+    maxTokens?: number;
+    maxCost?: number;
+    /** Set by an eval: gives the agent to run in place of the tool's own. */
+    adapt?(agent: Agent): Agent;
+  };
   /** Counts a model's use against the run's budget. `total` is all that this call has used, over all its attempts. */
   charge(total: Usage): void;
 };
@@ -56,6 +64,8 @@ export interface Tool<in Args = JsonObject, in Context = unknown> extends Traffi
   polls?: boolean;
   /** A write that keeps its own journal under its `key`, and so is entered again after a crash. */
   resumable?: boolean;
+  /** The agent that this tool runs. It promises to do nothing else, and to apply `inherits.adapt` to it. */
+  agent?: Agent;
   /** An approval that was given under another version is asked for again. */
   version?: string;
   timeoutMs?: number;

@@ -27,10 +27,10 @@ const least = (a = Infinity, b = Infinity): number | undefined =>
 
 /** The child's thread, with the parent's store, context and watchers, and what is left of its budget. */
 function threadFor(child: Agent, call: ToolCall): AgentThread {
-  const { store, watchers, maxTokens, maxCost } = call.inherits;
+  const { store, watchers, maxTokens, maxCost, adapt } = call.inherits;
   const own = child.options.limits;
   const limits = { maxTokens: least(own?.maxTokens, maxTokens), maxCost: least(own?.maxCost, maxCost) };
-  const adopted = child.with({ store, limits, context: () => call.context });
+  const adopted = (adapt?.(child) ?? child).with({ store, limits, context: () => call.context });
   for (const watcher of watchers) adopted.watch(watcher);
   const id = subThreadId(call.threadId, call.ref);
   adopted.watch(({ threadId, actor }) => {
@@ -107,6 +107,7 @@ export function subagent<Context>(
     input: z.object({ task: z.string().regex(/\S/).describe('The whole task. The sub-agent sees nothing else.') }),
     effect: onlyReads ? 'read' : 'write',
     resumable: !onlyReads,
+    agent: child,
     timeoutMs,
     async run({ task }, call) {
       if (depthOf(call.threadId) >= maxDepth)

@@ -10,6 +10,7 @@ import { applyProxy, loadDotEnv, variable } from './environment.ts';
 import { equip, usesDemoTools } from './equip.ts';
 import { blameUser, UsageError } from './exit.ts';
 import { type AgentFlags, SUPPORT_AGENT } from './flags.ts';
+import { startTelemetry } from './telemetry.ts';
 
 async function chooseModels(flags: AgentFlags, config: Config, base?: Agent): Promise<Model | readonly Model[]> {
   const settings = overrideSettings(config.model, flags);
@@ -41,16 +42,17 @@ export function noticeOf(agent: Agent, flags: AgentFlags, isDemo = flags.agent =
 }
 
 /** Builds the agent that a command asks for. Flags win over `--config`, which wins over the agent's own options. */
-export async function assembleAgent(flags: AgentFlags, builtIn?: Agent): Promise<Agent> {
+export async function assembleAgent(flags: AgentFlags, builtIn?: Agent, standIn?: Model): Promise<Agent> {
   await loadDotEnv();
   // A scripted demo needs no network, so a broken proxy setting must not stop it.
   const isDemo = builtIn || flags.agent === SUPPORT_AGENT;
   if (!isDemo || flags.provider || flags.model || flags.baseUrl) await applyProxy();
+  const instrument = await startTelemetry();
   const config = await configOf(flags);
   const storePath = flags.store ?? config.store;
   const own = flags.agent === undefined ? builtIn : await loadAgent(flags.agent, storePath);
   const { store, path } = await chooseStore(storePath, own);
-  const model = await chooseModels(flags, config, own);
+  const model = standIn ?? (await chooseModels(flags, config, own));
   const { maxTurns: maxSteps, maxToolCalls, noProgressThreshold: noProgress } = flags;
   const limits = { ...config.limits, ...withoutUndefined({ maxSteps, maxToolCalls, noProgress }) };
   const { instructions, wrapUp } = config;
@@ -60,6 +62,6 @@ export async function assembleAgent(flags: AgentFlags, builtIn?: Agent): Promise
     const sources = [flags.config, flags.agent].flatMap((file) =>
       file && file !== SUPPORT_AGENT ? resolve(file) : [],
     );
-    return equip(base, config, { folder, sources, storePath: path, isBare: !own });
+    return equip(instrument(base), config, { folder, sources, storePath: path, isBare: !own });
   }, flags.config);
 }

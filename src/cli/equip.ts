@@ -1,11 +1,11 @@
 // Gives an agent the tools that agent.yaml asks for.
-import type { Agent, AnyTool, Tools, Toolset } from '../index.ts';
+import { type Change, withChangedTools } from '../change-tools.ts';
+import type { Agent, Toolset } from '../index.ts';
 import type { Config } from './config.ts';
 import { blameUser, UsageError } from './exit.ts';
 import type { Equipment, Surroundings } from './features/feature.ts';
 import { closeAtEnd } from './opened.ts';
 
-type Change = (tool: AnyTool, name: string) => AnyTool;
 type Place = Pick<Surroundings, 'folder' | 'storePath' | 'sources'> & { isBare: boolean };
 
 const withDemoTools = new WeakSet<Agent>();
@@ -19,24 +19,7 @@ const listed = new WeakMap<readonly Toolset[], string[]>();
 export const toolNamesOf = ({ options: { tools = {}, toolsets = [] } }: Agent): string[] =>
   listed.get(toolsets) ?? Object.keys(tools);
 
-const changeTools = (tools: Tools, change: Change): Tools =>
-  Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, change(tool, name)]));
-
-/** What has not changed in a toolset keeps its identity, on which the agent's caches rest. */
-function changeToolset(toolset: Toolset, change: Change): Toolset {
-  const lists = new WeakMap<Tools, Tools>();
-  const changed = new WeakMap<AnyTool, AnyTool>();
-  const changeOnce: Change = (tool, name) => changed.getOrInsertComputed(tool, () => change(tool, name));
-  return {
-    list: async () => lists.getOrInsertComputed(await toolset.list(), (tools) => changeTools(tools, changeOnce)),
-    offer: toolset.offer?.bind(toolset),
-  };
-}
-
-function changeAgent(agent: Agent, change: Change): Agent {
-  const { tools = {}, toolsets = [] } = agent.options;
-  return agent.with({ tools: changeTools(tools, change), toolsets: toolsets.map((set) => changeToolset(set, change)) });
-}
+const changeAgent = (agent: Agent, change: Change): Agent => agent.with(withChangedTools(agent.options, change));
 
 const clashOf = (name: string): Error => new UsageError(`two tools are named "${name}". Rename or remove one of them.`);
 
