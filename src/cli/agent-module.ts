@@ -17,13 +17,18 @@ function explain(error: unknown, url: string): string {
 /** A module's agent, and the options of `check` that it may export beside it. */
 export type AgentModule = { agent: Agent; checks?: unknown };
 
-/** Loads a user's module, whose default export is an agent. */
-export async function importAgent(path: string): Promise<AgentModule> {
+/** Loads a user's module, or says why it cannot. */
+export async function importModule(path: string) {
   if (!existsSync(path)) throw new UsageError(`Cannot load ${path}: there is no such file. Check the path.`);
   const url = pathToFileURL(path).href;
-  const { default: agent, checks } = await import(url).catch((cause: unknown) => {
+  return import(url).catch((cause: unknown) => {
     throw new UsageError(`Cannot load ${path}: ${explain(cause, url)}`, { cause });
   });
+}
+
+/** Loads a user's module, whose default export is an agent. */
+export async function importAgent(path: string): Promise<AgentModule> {
+  const { default: agent, checks } = await importModule(path);
   // The module may use another copy of the library, so an agent is known by its shape.
   if (typeof agent?.run === 'function' && typeof agent.with === 'function') return { agent, checks };
   throw new UsageError(`${path} does not export an agent. End it with: export default createAgent({ … })`);

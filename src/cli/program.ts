@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { addEvalFlags } from './eval-flags.ts';
 import { EXIT, messageOf, UsageError } from './exit.ts';
 import {
   addAgentFlags,
@@ -10,6 +11,7 @@ import {
   addSettingFlags,
   addStoreFlag,
   addThreadFlags,
+  addWorkerFlags,
 } from './flags.ts';
 import { closeOpened } from './opened.ts';
 import { printable, printError } from './terminal.ts';
@@ -49,9 +51,13 @@ export function createProgram(onExit: (code: number) => void): Command {
 
   addServeFlags(add('serve', 'serve threads over HTTP, to this machine', () => import('./commands/serve.ts')));
 
+  addWorkerFlags(add('worker', 'run the threads that Temporal hands out', () => import('./commands/worker.ts')));
+
   addThreadCommands(add);
 
   addCheckFlags(add('check', 'search what any model could make an agent do', () => import('./commands/check.ts')));
+
+  addEvalFlags(add('eval [cases...]', 'run cases against an agent, and grade it', () => import('./commands/eval.ts')));
 
   add('chart', 'print the machine as a Mermaid diagram', () => import('./commands/chart.ts'));
 

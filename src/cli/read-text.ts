@@ -10,13 +10,17 @@ const CAUSES: Record<string, string> = {
 };
 
 /** Reads a file or stream of UTF-8, with any line endings and perhaps a BOM, and refuses one that is far too long. */
-export async function readText(name: string, source: AsyncIterable<Buffer> = createReadStream(name)): Promise<string> {
+export async function readText(
+  name: string,
+  source: AsyncIterable<Buffer> = createReadStream(name),
+  maxMiB = MAX_MIB,
+): Promise<string> {
   try {
     const chunks: Buffer[] = [];
     let bytes = 0;
     for await (const chunk of source) {
       bytes += chunk.length;
-      if (bytes > MAX_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_MIB} MiB. Shorten it.`);
+      if (bytes > maxMiB * 2 ** 20) throw new Error(`it is over the limit of ${maxMiB} MiB. Shorten it.`);
       chunks.push(chunk);
     }
     return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks)).replace(/\r\n?/g, '\n');
