@@ -13,6 +13,7 @@ export type CheckFlags = { agent: string; json?: boolean; inspect?: boolean } & 
 >;
 
 export type ServeFlags = AgentFlags & { owner?: string; port?: number };
+export type WorkerFlags = AgentFlags & { taskQueue?: string; concurrency?: number };
 export type PageFlags = { port?: number; export?: string };
 export type InspectFlags = AgentFlags &
   ThreadFlags &
@@ -45,9 +46,12 @@ export function addSettingFlags(command: Command): Command {
     .addOption(noProgress.argParser(count));
 }
 
-/** Adds the flag that names the file of threads. */
+/** Adds the flag that names the store of threads. */
 export const addStoreFlag = (command: Command): Command =>
-  command.option('--store <file>', `a SQLite file of threads (default: the agent's own store, or ${DEFAULT_STORE})`);
+  command.option(
+    '--store <address>',
+    `a SQLite file, a postgres:// URL, or env:NAME for a URL in a variable (default: the agent's own store, or ${DEFAULT_STORE})`,
+  );
 
 /** Adds the flags that say where threads are kept. */
 export function addStoreFlags(command: Command): Command {
@@ -110,6 +114,14 @@ export function addServeFlags(command: Command): Command {
   command
     .option('--port <n>', 'the port on this machine (default: any free one)', port)
     .option('--owner <id>', 'whose threads to serve (default: your user name)');
+  return addAgentFlags(command);
+}
+
+/** Adds the flags of `worker`. */
+export function addWorkerFlags(command: Command): Command {
+  command
+    .option('--task-queue <name>', "Temporal's task queue for this agent (default: agentchart)")
+    .option('--concurrency <n>', 'most threads at once (default: 100)', count);
   return addAgentFlags(command);
 }
 

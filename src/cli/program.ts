@@ -14,6 +14,7 @@ import {
   addWorkerFlags,
 } from './flags.ts';
 import { closeOpened } from './opened.ts';
+import { withoutStorePasswords } from './store-address.ts';
 import { printable, printError } from './terminal.ts';
 import { type AddCommand, addThreadCommands } from './thread-program.ts';
 
@@ -24,7 +25,7 @@ export function createProgram(onExit: (code: number) => void): Command {
     .description(description)
     .version(version)
     .exitOverride()
-    .configureOutput({ outputError: (text, write) => write(printable(text)) })
+    .configureOutput({ outputError: (text, write) => write(printable(withoutStorePasswords(text))) })
     .addHelpText('after', '\nTry `agentchart demo`. It needs no key.');
 
   const add: AddCommand = (usage, summary, load) => {
