@@ -15,14 +15,18 @@ import {
 } from '../machines/outcomes.ts';
 import type { Result } from '../machines/result.ts';
 import { historyOf, type Thread } from '../machines/thread.ts';
+import { sleep } from './clock.ts';
 import { RunFailure } from './errors.ts';
 import { mintId } from './ids.ts';
 import { FORMAT, load, storeFailed } from './replay.ts';
 import { screen } from './screen.ts';
 import { deleteThread } from './sub-threads.ts';
+import { hasWork, isUnfinished } from './thread-later.ts';
 import type { Session } from './thread-session.ts';
 
 type Outcome = Promise<Result<unknown>>;
+
+const OUTCOME_POLL_MS = 100;
 
 const overdue = (thread: Thread): Fact[] => expired(thread, Date.now());
 
@@ -45,6 +49,7 @@ export function send(session: Session, content: Content, id: string): Outcome {
     const isNew = !session.loaded.received.has(id);
     if (isNew && !session.loaded.leased) return begin(session, [mail]);
     if (isNew && !(await session.post(mail))) return undefined;
+    if (session.isForLater) return session.standing();
 
     // The message steers a run that is under way, whose ending is this call's too.
     const { signal } = session.options;
@@ -97,10 +102,27 @@ export function resume(session: Session): Outcome {
     await session.free();
     const { thread } = session;
     const isOver = thread.ending && thread.ending.status !== 'failed';
-    if (isOver && thread.inbox.length === 0) return session.standing();
+    if (session.options.unasked ? !isUnfinished(session.loaded) : isOver && thread.inbox.length === 0) {
+      return session.standing();
+    }
+    if (session.isForLater) return session.drive([{ type: 'run.resumed' }]);
     const reopened: Fact[] = thread.ending ? [{ type: 'run.resumed' }] : [];
     const makeWay = (now: Thread): Fact[] => (now.inbox.length > 0 ? abandoned(now, NEW_MESSAGE) : []);
     return session.drive([...reopened, ...inTurn(thread, recovered, overdue, makeWay)], true);
+  });
+}
+
+/** Waits, running nothing, until the thread has ended or needs a person. */
+export function outcome(session: Session): Outcome {
+  return session.until(async () => {
+    session.mustOwn();
+    while (session.loaded.leased || hasWork(session.loaded)) {
+      session.options.signal?.throwIfAborted();
+      await sleep(OUTCOME_POLL_MS);
+      session.loaded = await load(session.engine.store, session.threadId, session.loaded);
+    }
+    session.mustExist();
+    return session.standing();
   });
 }
 

@@ -1,7 +1,7 @@
 // Takes a turn at a stored thread: reads it, adds a person's facts and drives the machine from there.
 import { apply, type Fact } from '../machines/facts.ts';
-import type { Result } from '../machines/result.ts';
-import { callsOf, type Thread } from '../machines/thread.ts';
+import { type Result, resultOf } from '../machines/result.ts';
+import { callsOf, NEW_THREAD, type Thread } from '../machines/thread.ts';
 import { type DriveOptions, drive, type Engine, withOutput } from './drive.ts';
 import { RunFailure } from './errors.ts';
 import { tryPost } from './journal.ts';
@@ -9,22 +9,27 @@ import { rebuiltContext } from './machine.ts';
 import { busy, type Loaded, load, NOT_LOADED, whenFree } from './replay.ts';
 import { contextOf, failedResult } from './run.ts';
 import { depthOf } from './sub-threads.ts';
+import { storeForLater } from './thread-later.ts';
 import { stateOf } from './thread-state.ts';
 
 /** Who holds a thread. `runId` is the last run that they began themselves. */
 export type Caller = { owner?: string; context?: unknown; runId?: string; asParent?: boolean };
+
+export type SessionOptions = DriveOptions & { unasked?: boolean };
 
 /** One call of a thread's method. */
 export class Session {
   engine: Engine;
   threadId: string;
   caller: Caller;
-  options: DriveOptions;
+  options: SessionOptions;
+  /** Its facts are stored, and the running is left to a later `resume`. */
+  isForLater = false;
   loaded: Loaded = NOT_LOADED;
   hasWritten = false;
   #context: Promise<unknown> | undefined;
 
-  constructor(engine: Engine, threadId: string, caller: Caller, options: DriveOptions) {
+  constructor(engine: Engine, threadId: string, caller: Caller, options: SessionOptions) {
     this.engine = engine;
     this.threadId = threadId;
     this.caller = caller;
@@ -105,10 +110,15 @@ export class Session {
   /** Adds the facts and runs the machine. There is no result if another writer came first. */
   async drive(facts: Fact[], trustsCaller = false): Promise<Result<unknown> | undefined> {
     const { threadId, thread, loaded } = this;
+    if (this.isForLater) {
+      this.hasWritten = await storeForLater(this.engine, threadId, loaded, facts);
+      return this.hasWritten ? this.standing() : undefined;
+    }
     const context = (now: Thread): Promise<unknown> => this.context(now, trustsCaller);
     const next = apply(thread, facts);
-    // Found out now, a missing context leaves the thread as it is for a caller who has one.
-    if (callsOf(next).some(({ status }) => status === 'ready' || status === 'new')) await context(next);
+    // Found out now, a missing context leaves the thread as it is for a caller who has one. With no caller, it fails the run.
+    const needsContext = callsOf(next).some(({ status }) => status === 'ready' || status === 'new');
+    if (needsContext && !this.options.unasked) await context(next);
     const start = { threadId, position: loaded.position, thread, facts, context };
     const { result, hasWritten } = await drive(this.engine, start, this.options);
     this.hasWritten = hasWritten;
@@ -117,6 +127,8 @@ export class Session {
 
   /** The result of a call that runs nothing. */
   async standing(): Promise<Result<unknown>> {
+    // Here an error would mean a refusal, so an earlier run's failure must not show.
+    if (this.isForLater) return resultOf(this.threadId, NEW_THREAD);
     const { owner: _owner, inbox: _inbox, ...state } = stateOf(this.threadId, this.loaded);
     if (state.status !== 'interrupted') return withOutput(this.engine, state as Result<unknown>);
     if (state.pending.length > 0) return { ...state, status: 'waiting' } as Result<unknown>;

@@ -3,12 +3,13 @@ import type { Content, Json, JsonObject, Message } from '../machines/messages.ts
 import type { Result } from '../machines/result.ts';
 import { readArguments } from './arguments.ts';
 import { type DriveOptions, type Engine, finished } from './drive.ts';
+import { RunFailure } from './errors.ts';
 import type { RunEvent } from './events.ts';
 import { mintId } from './ids.ts';
 import { readContent, readMessages, readName } from './input.ts';
 import { streamOf } from './stream.ts';
-import { cancel, decide, fork, remove, resume, send } from './thread-commands.ts';
-import { type Caller, Session } from './thread-session.ts';
+import { cancel, decide, fork, outcome, remove, resume, send } from './thread-commands.ts';
+import { type Caller, Session, type SessionOptions } from './thread-session.ts';
 import { type JournalLine, readJournal, readThread, type ThreadState } from './thread-state.ts';
 import { successOf, textResult } from './tool-result.ts';
 
@@ -31,10 +32,22 @@ type Commands<Output, Gives> = {
   deny(id: string, reason?: string, options?: DriveOptions<Output> & By): Gives;
   /** Says what became of a write whose outcome is unknown. */
   resolve(id: string, resolution: Resolution, options?: DriveOptions<Output> & By): Gives;
-  /** Goes on after a crash or a failure. */
-  resume(options?: DriveOptions<Output>): Gives;
+  /** Goes on after a crash or a failure. With `unasked`, a run that failed or was stopped stays so. */
+  resume(options?: DriveOptions<Output> & { unasked?: boolean }): Gives;
   /** Stops the run, in whichever process it is, and withdraws its requests. */
   cancel(options?: DriveOptions<Output>): Gives;
+};
+
+/** A command was taken. `ignored` says why a decision changed nothing. */
+export type Receipt = { ignored?: string };
+
+/** Commands that are stored and not run. One that is refused throws, with a `code`. */
+export type LaterCommands = {
+  send(content: Content, options?: { id?: string }): Promise<Receipt>;
+  approve(id: string, options?: By & { args?: JsonObject; value?: Json }): Promise<Receipt>;
+  deny(id: string, reason?: string, options?: By): Promise<Receipt>;
+  resolve(id: string, resolution: Resolution, options?: By): Promise<Receipt>;
+  resume(): Promise<Receipt>;
 };
 
 /** A conversation that outlives its runs, and with a store on disk, its process. */
@@ -42,6 +55,10 @@ export type AgentThread<Output = undefined> = Commands<Output, Promise<Result<Ou
   id: string;
   /** The same methods as their events. Leaving the loop cancels the run. */
   stream: Commands<Output, AsyncIterable<RunEvent<Output>>>;
+  /** Stores a command, and leaves the running to whoever calls `resume`. */
+  later: LaterCommands;
+  /** Runs nothing, and waits until the thread has ended or needs a person. `signal` ends only the wait. */
+  result(options?: { signal?: AbortSignal }): Promise<Result<Output>>;
   /** Runs nothing. `undefined` if there is no such thread. */
   read(): Promise<ThreadState | undefined>;
   journal(): Promise<JournalLine[]>;
@@ -70,18 +87,13 @@ function readEdit(given: JsonObject | undefined): JsonObject | undefined {
 
 const asJson = (value: Json | undefined): Json | undefined => value && JSON.parse(JSON.stringify(value));
 
-export function threadOf(engine: Engine, threadId: string, caller: Caller): AgentThread<unknown> {
-  readName("A thread's id", threadId);
-  if (caller.owner !== undefined) readName('An owner', caller.owner);
-  const open = (options: DriveOptions = {}): Session => new Session(engine, threadId, caller, options);
-  const play = async (options: DriveOptions | undefined, command: (session: Session) => Promise<Result<unknown>>) =>
-    finished(await command(open(options)), options ?? {});
-  const read = async (): Promise<ThreadState | undefined> => {
-    const state = await readThread(engine.store, threadId);
-    return (caller.owner ?? state?.owner) === state?.owner ? state : undefined;
-  };
+type Play<Gives> = (
+  options: SessionOptions | undefined,
+  command: (session: Session) => Promise<Result<unknown>>,
+) => Gives;
 
-  const commands: Commands<unknown, Promise<Result<unknown>>> = {
+function commandsOf<Gives>(play: Play<Gives>): Commands<unknown, Gives> {
+  return {
     send: (content, options) =>
       play(options, (session) =>
         send(session, readContent(content), readName("A message's id", options?.id ?? mintId())),
@@ -107,6 +119,23 @@ export function threadOf(engine: Engine, threadId: string, caller: Caller): Agen
     resume: (options) => play(options, resume),
     cancel: (options) => play(options, cancel),
   };
+}
+
+export function threadOf(engine: Engine, threadId: string, caller: Caller): AgentThread<unknown> {
+  readName("A thread's id", threadId);
+  if (caller.owner !== undefined) readName('An owner', caller.owner);
+  const open = (options: SessionOptions = {}): Session => new Session(engine, threadId, caller, options);
+  const read = async (): Promise<ThreadState | undefined> => {
+    const state = await readThread(engine.store, threadId);
+    return (caller.owner ?? state?.owner) === state?.owner ? state : undefined;
+  };
+
+  const commands = commandsOf(async (options, command) => finished(await command(open(options)), options ?? {}));
+  const { cancel: _, ...later } = commandsOf(async (_options, command): Promise<Receipt> => {
+    const { error, ignored } = await command(Object.assign(open(), { isForLater: true }));
+    if (error) throw new RunFailure(error.code, error.message);
+    return ignored ? { ignored } : {};
+  });
   return {
     id: threadId,
     ...commands,
@@ -118,6 +147,8 @@ export function threadOf(engine: Engine, threadId: string, caller: Caller): Agen
       resume: (options) => streamOf(commands.resume, options),
       cancel: (options) => streamOf(commands.cancel, options),
     },
+    later,
+    result: ({ signal } = {}) => outcome(open({ signal })),
     read,
     journal: async () => (caller.owner === undefined || (await read()) ? readJournal(engine.store, threadId) : []),
     async fork({ id = mintId(), at, messages } = {}) {

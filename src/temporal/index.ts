@@ -1,0 +1,3 @@
+export { connectWorkers, type Workers, type WorkerThread } from './client.ts';
+export type { TemporalOptions } from './options.ts';
+export { type AgentWorker, startWorker, type WorkerOptions } from './worker.ts';
