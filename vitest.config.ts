@@ -6,6 +6,7 @@ import { entryPoints, root } from './test/support/project.ts';
 const SYSTEM = [
   'test/{browser,crash,postgres,temporal}/**/*.test.ts',
   'test/react/browser.test.ts',
+  'test/otel/command.test.ts',
   'test/inspector/{page,stately}.test.ts',
 ];
 
