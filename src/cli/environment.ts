@@ -6,20 +6,33 @@ import { readText } from './read-text.ts';
 /** A variable's value. An empty one counts as unset. */
 export const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
 
+/** The variables whose secrets go to the address in the variable `name`. */
+function keysSentTo(name: string): string[] {
+  if (/^(OPENAI|ANTHROPIC)_BASE_URL$/.test(name)) return [name.replace('BASE_URL', 'API_KEY')];
+  if (!/^OTEL_EXPORTER_OTLP_(\w+_)?ENDPOINT$/.test(name)) return [];
+  return Object.keys(process.env).filter((key) => /^OTEL_EXPORTER_OTLP_(\w+_)?HEADERS$/.test(key));
+}
+
+const fromFile = new Map<string, string | undefined>();
+
+export const isFromDotEnv = (name: string): boolean => fromFile.has(name) && fromFile.get(name) === process.env[name];
+
 /** Fills unset variables from `.env`. The folder may be a stranger's, so the file cannot redirect the shell's keys. */
 export async function loadDotEnv(): Promise<void> {
   // A folder of this name is a Python virtual environment.
   if (statSync('.env', { throwIfNoEntry: false })?.isDirectory() !== false) return;
   const file = parseEnv(await readText('.env'));
-  // Node's own variables can turn off the checking of certificates.
-  const names = Object.keys(file).filter((name) => file[name] && !variable(name) && !/^NODE_(?!ENV$)/.test(name));
-  for (const name of names.filter((name) => /^(OPENAI|ANTHROPIC)_BASE_URL$/.test(name))) {
-    const key = name.replace('BASE_URL', 'API_KEY');
-    if (variable(key) && variable(key) !== file[key]) {
-      throw new UsageError(`.env sets ${name}, and ${key} comes from your shell. Set both in the same place.`);
-    }
+  // Node's own variables can turn off the checking of certificates, and OpenTelemetry's file can quote any variable.
+  const ignored = /^(NODE_(?!ENV$)|OTEL_CONFIG_FILE$)/;
+  const names = Object.keys(file).filter((name) => file[name] && !variable(name) && !ignored.test(name));
+  for (const name of names) {
+    const key = keysSentTo(name).find((key) => variable(key) && variable(key) !== file[key]);
+    if (key) throw new UsageError(`.env sets ${name}, and ${key} comes from your shell. Set both in the same place.`);
   }
-  for (const name of names) process.env[name] = file[name];
+  for (const name of names) {
+    process.env[name] = file[name];
+    fromFile.set(name, file[name]);
+  }
 }
 
 /** Sends every request, also a tool's own `fetch`, through the proxy that the environment names. */

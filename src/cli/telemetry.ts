@@ -1,0 +1,73 @@
+// Starts OpenTelemetry's SDK when the OTEL_* variables name somewhere to report to.
+import type { Agent } from '../index.ts';
+import { variable } from './environment.ts';
+import { messageOf, UsageError } from './exit.ts';
+import { closeAtEnd } from './opened.ts';
+import { paint, printable, printNote } from './terminal.ts';
+
+const SIGNALS = ['TRACES', 'METRICS', 'LOGS'];
+
+const warn = (message: string): void => printNote(`${paint('yellow', 'warning:')} ${printable(message)}`);
+
+/** The signal's exporters. The SDK would send to a default address in place of one that is missing or malformed. */
+function exportersOf(signal: string): string[] {
+  const endpoint = [`OTEL_EXPORTER_OTLP_${signal}_ENDPOINT`, 'OTEL_EXPORTER_OTLP_ENDPOINT'].find(variable);
+  const given = variable(`OTEL_${signal}_EXPORTER`) ?? (endpoint ? 'otlp' : 'none');
+  const names: string[] = given.toLowerCase().match(/[^\s,]+/g) ?? [];
+  if (names.includes('none')) return [];
+  if (!names.includes('otlp')) return names;
+  if (!endpoint) {
+    warn(`OTEL_${signal}_EXPORTER names otlp, which stays off until you set OTEL_EXPORTER_OTLP_ENDPOINT.`);
+    return names.filter((name) => name !== 'otlp');
+  }
+  if (/^https?:$/.test(URL.parse(variable(endpoint) ?? '')?.protocol ?? '')) return names;
+  // The value is left out, since it may hold a password.
+  throw new UsageError(`${endpoint} is not a valid URL. Write it as http://host:port.`);
+}
+
+/** The variables to start the SDK with, if there is anything for it to do. */
+function sdkSettings(): Record<string, string> | undefined {
+  if (variable('OTEL_SDK_DISABLED')?.toLowerCase() === 'true') return undefined;
+  if (variable('OTEL_CONFIG_FILE')) return {};
+  const exporters = SIGNALS.map((signal) => [`OTEL_${signal}_EXPORTER`, exportersOf(signal).join() || 'none']);
+  if (exporters.every(([, names]) => names === 'none')) return undefined;
+  const isNamed =
+    variable('OTEL_SERVICE_NAME') || /(^|,)\s*service\.name\s*=/.test(variable('OTEL_RESOURCE_ATTRIBUTES') ?? '');
+  return {
+    ...Object.fromEntries(exporters),
+    ...(!isNamed && { OTEL_SERVICE_NAME: 'agentchart' }),
+    OTEL_LOG_LEVEL: variable('OTEL_LOG_LEVEL') ?? 'warn',
+    // The `process` detector reports the command line, which holds the question.
+    OTEL_NODE_RESOURCE_DETECTORS: variable('OTEL_NODE_RESOURCE_DETECTORS') ?? 'service,host',
+  };
+}
+
+/** The SDK reads its settings from the environment, which tools must find as the user left it. */
+function withVariables<Value>(variables: Record<string, string>, work: () => Value): Value {
+  const real = process.env;
+  process.env = { ...real, ...variables };
+  try {
+    return work();
+  } finally {
+    process.env = real;
+  }
+}
+
+function explainMissing(cause: Error): never {
+  if (!cause.message.includes("Cannot find package '@opentelemetry/")) throw cause;
+  const cure = 'npm install @opentelemetry/api @opentelemetry/sdk-node, or set OTEL_SDK_DISABLED=true';
+  throw new UsageError(`The OTEL_* variables ask for telemetry, which needs two packages. Run ${cure}.`, { cause });
+}
+
+/** Gives the function that makes an agent report. Unless a variable asks for telemetry, nothing is loaded. */
+export async function startTelemetry(): Promise<(agent: Agent) => Agent> {
+  const settings = sdkSettings();
+  if (!settings) return (agent) => agent;
+  const loading = Promise.all([import('@opentelemetry/sdk-node'), import('../otel/index.ts')]);
+  const [{ startNodeSdk }, { instrument }] = await loading.catch(explainMissing);
+  const sdk = withVariables(settings, startNodeSdk);
+  closeAtEnd(() =>
+    sdk.shutdown().catch((error) => warn(`Some telemetry was not sent: ${messageOf(error?.errors?.[0] ?? error)}`)),
+  );
+  return instrument;
+}
