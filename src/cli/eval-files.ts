@@ -1,10 +1,9 @@
 // The files that `eval` reads and writes. Each is tried before any model is paid.
 import { existsSync, statSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { access, constants, mkdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { type Baseline, readBaseline } from '../evals/compare.ts';
-import { type Case, type Judge, parseCases } from '../evals/index.ts';
-import { importModule } from './agent-module.ts';
+import { type Case, parseCases } from '../evals/index.ts';
 import type { EvalFlags } from './eval-flags.ts';
 import { blameUser, UsageError } from './exit.ts';
 import { SUPPORT_AGENT } from './flags.ts';
@@ -30,9 +29,6 @@ export async function loadCases(named: string[], { agent, only }: EvalFlags): Pr
   return chosen;
 }
 
-export const loadJudges = async (file: string): Promise<Record<string, Judge>> =>
-  Object.fromEntries(Object.entries(await importModule(file)).filter(([, value]) => typeof value === 'function'));
-
 export async function loadBaseline(file: string): Promise<Baseline> {
   const text = await readText(file, undefined, REPORT_MIB);
   return blameUser(() => readBaseline(JSON.parse(text)), `Cannot compare with ${file}`);
@@ -47,6 +43,6 @@ export async function prepareOut(file: string, { record, keep }: EvalFlags): Pro
   }
   await blameUser(async () => {
     await mkdir(dirname(file), { recursive: true });
-    await writeFile(file, '', { flag: 'a' });
+    await access(existsSync(file) ? file : dirname(file), constants.W_OK);
   }, `Cannot write ${file}`);
 }

@@ -40,7 +40,7 @@ const MAX_TRIALS = 100_000;
 const MAX_OUTAGES = 8;
 
 const unplayed = (): Trial => ({
-  ...{ outcome: 'skipped', failures: [], text: '', calls: [], states: [] },
+  ...{ outcome: 'skipped', failures: [], text: '', calls: [], states: [], models: [] },
   ...{ steps: 0, tokens: 0, cost: 0, ms: 0 },
 });
 

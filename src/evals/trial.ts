@@ -23,6 +23,8 @@ export type Seen = {
   /** In the order asked, with those of sub-agents. */
   calls: SeenCall[];
   states: string[];
+  /** The ids of the models that were asked, which shows a fallback. */
+  models: string[];
   steps: number;
   tokens: number;
   cost: number;
@@ -61,6 +63,7 @@ async function say(thread: AgentThread<unknown>, message: string, given: Case, o
 export async function playTrial(agent: Agent, given: Case, { store, signal, modelFor }: TrialSetup) {
   const calls = new Map<string, SeenCall>();
   const mark = (ref: string, change: Partial<SeenCall>): void => void Object.assign(calls.get(ref) ?? {}, change);
+  const models = new Set<string>();
   let trouble: RunError | undefined;
   const watch: Watch = {
     onFact(fact) {
@@ -69,7 +72,10 @@ export async function playTrial(agent: Agent, given: Case, { store, signal, mode
         calls.getOrInsert(ref, { tool: name, args, status: result?.status ?? 'pending' });
       }
     },
-    onEvent: (event) => event.type === 'result' && mark(event.ref, { status: event.result.status }),
+    onEvent(event) {
+      if (event.type === 'request') models.add(event.model);
+      if (event.type === 'result') mark(event.ref, { status: event.result.status });
+    },
     onEnd({ error }) {
       if (error && !isModelsFault(error)) trouble ??= error;
     },
@@ -93,7 +99,7 @@ export async function playTrial(agent: Agent, given: Case, { store, signal, mode
     sum.cost += result.usage.cost;
     if (trouble || result.status === 'failed' || result.status === 'stopped') break;
   }
-  const seen: Seen = { result, calls: [...calls.values()], states, ...sum };
+  const seen: Seen = { result, calls: [...calls.values()], states, models: [...models], ...sum };
   if (result.error && !isModelsFault(result.error)) trouble ??= result.error;
   return { seen, trouble };
 }
