@@ -9,9 +9,10 @@ import type { Config } from './config.ts';
 import { loadDotEnv } from './environment.ts';
 import { blameUser, UsageError } from './exit.ts';
 import { DEFAULT_STORE, type StoreFlags, SUPPORT_AGENT } from './flags.ts';
+import { isFile } from './store-address.ts';
 
-/** `path` is missing when the store is the agent's own. */
-export type ChosenStore = { store: Store; path?: string };
+/** `name` is for messages. Only a file that the command opened has a `path`. */
+export type ChosenStore = { store: Store; name: string; path?: string };
 
 const unasked = new WeakSet<Store>();
 
@@ -21,16 +22,19 @@ export const isDefault = (store: Store): boolean => unasked.has(store);
 export const configOf = async ({ config }: StoreFlags): Promise<Config> =>
   config === undefined ? {} : (await import('./config.ts')).loadConfig(config);
 
-/** The support demo's ledger lies beside the store, which holds the business keys of its refunds. */
-export const ledgerBeside = (path = DEFAULT_STORE): string => join(dirname(path), 'demo-refunds.jsonl');
+/** The support demo's ledger lies beside the store's file, which holds the business keys of its refunds. */
+export const ledgerBeside = (address = DEFAULT_STORE): string =>
+  join(isFile(address) ? dirname(address) : '.', 'demo-refunds.jsonl');
 
-/** The file that a flag or the config names, or else the agent's own lasting store, or else the default file. */
+/** The store that a flag or the config names, or else the agent's own lasting store, or else the default file. */
 export async function chooseStore(named: string | undefined, own?: Agent): Promise<ChosenStore> {
-  if (named === undefined && own && !own.store.inMemory) return { store: own.store };
+  if (named === undefined && own && !own.store.inMemory) return { store: own.store, name: "the agent's store" };
+  if (named !== undefined && !isFile(named))
+    return { store: await (await import('./postgres-store.ts')).openPostgres(named), name: 'the PostgreSQL store' };
   const path = named ?? DEFAULT_STORE;
   const store = await blameUser(() => sqlite(path), '--store');
   if (named === undefined) unasked.add(store);
-  return { store, path };
+  return { store, name: path, path };
 }
 
 /** The store for a command that runs no model, and so needs no key. */
@@ -48,6 +52,5 @@ export const isAbsent = ({ path }: ChosenStore): boolean => path !== undefined &
 export async function findThread(chosen: ChosenStore, id: string): Promise<ThreadState> {
   const state = isAbsent(chosen) ? undefined : await readThread(chosen.store, id);
   if (state) return state;
-  const where = chosen.path ?? "the agent's store";
-  throw new UsageError(`There is no thread "${id}" in ${where}. See \`agentchart threads\`, or give --store.`);
+  throw new UsageError(`There is no thread "${id}" in ${chosen.name}. See \`agentchart threads\`, or give --store.`);
 }

@@ -2,6 +2,7 @@
 import { basename, delimiter, dirname, relative } from 'node:path';
 import { visible } from '../visible.ts';
 import type { AgentFlags } from './flags.ts';
+import { mayHoldPassword } from './store-address.ts';
 
 const CARRIED = {
   agent: '--agent',
@@ -39,6 +40,7 @@ export function commandLine(name: string, operands: string[], flags: AgentFlags,
   const options = Object.entries(CARRIED).flatMap(([key, flag]) => {
     const value = flags[key as keyof AgentFlags];
     if (value === undefined) return [];
+    if (key === 'store' && mayHoldPassword(flags.store)) return [flag, 'env:STORE_URL'];
     return [flag, key === 'baseUrl' && isSecretURL(flags.baseUrl) ? '"$BASE_URL"' : quote(String(value))];
   });
   const words = operands.some((operand) => operand.startsWith('-'))

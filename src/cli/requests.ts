@@ -3,6 +3,7 @@ import type { Pending } from '../index.ts';
 import { visible, visibleJson } from '../visible.ts';
 import { commandLine, isSecretURL } from './command-line.ts';
 import type { AgentFlags } from './flags.ts';
+import { mayHoldPassword } from './store-address.ts';
 import { paint, printNote, timestamp } from './terminal.ts';
 
 const HEADINGS: Record<Pending['kind'], string> = {
@@ -48,4 +49,6 @@ export function printWaiting(threadId: string, pending: Pending[], flags: AgentF
   }
   if (isSecretURL(flags.baseUrl))
     printNote('First set BASE_URL to the --base-url that you gave, which may hold a key.');
+  if (mayHoldPassword(flags.store))
+    printNote('First set STORE_URL to the --store that you gave, which holds a password.');
 }

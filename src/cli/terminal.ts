@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import { spellOut } from '../visible.ts';
+import { withoutStorePasswords } from './store-address.ts';
 
 /** Controls other than tab and newline, line separators, and the marks that reorder text. */
 const UNSAFE = /[[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]--[\t\n]]/gv;
@@ -28,7 +29,7 @@ export function printNote(line = ''): void {
 }
 
 export function printError(message: string): void {
-  printNote(`${paint('red', 'error:')} ${printable(message)}`);
+  printNote(`${paint('red', 'error:')} ${printable(withoutStorePasswords(message))}`);
 }
 
 /** Writes what the command was asked for to standard output. */

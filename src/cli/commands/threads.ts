@@ -10,7 +10,7 @@ export default async function threads(flags: StoreFlags & ThreadQuery & OutputFl
   const chosen = await storeOf(flags);
   const found = isAbsent(chosen) ? [] : await listThreads(chosen.store, { status, owner, limit });
   if (flags.json) printAnswer(JSON.stringify(found, null, 2));
-  else if (found.length === 0) printNote(`No threads found in ${visible(chosen.path ?? "the agent's store")}.`);
+  else if (found.length === 0) printNote(`No threads found in ${visible(chosen.name)}.`);
   else {
     const width = found.reduce((widest, { id }) => Math.max(widest, visible(id).length), 'THREAD'.length);
     const row = (id: string, status: string, updated: string, owner: string): string =>

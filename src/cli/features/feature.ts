@@ -5,7 +5,7 @@ import type { Agent, AnyTool, Tools, Toolset } from '../../index.ts';
 export type Surroundings = {
   /** The config file's folder, to which the paths in it are relative. */
   folder: string;
-  /** The file of threads, unless the agent has a store of its own. */
+  /** The file of threads, unless they are in PostgreSQL or in the agent's own store. */
   storePath: string | undefined;
   /** The files that `--config` and `--agent` name. */
   sources: string[];
