@@ -1,4 +1,5 @@
 import { sleep } from '../clock.ts';
+import { LEASE_MS } from '../replay.ts';
 import { isUnreachable, mayPass } from './postgres-errors.ts';
 import { isSetUp, SCHEMA_VERSION, setUp } from './postgres-schema.ts';
 import { Refusal } from './refusal.ts';
@@ -22,6 +23,7 @@ export class Database {
   #ready: Promise<void> | undefined;
   #wasReached = false;
   #outage: { since: number; lastSeen: number } | undefined;
+  #lastOutage = { since: 0, until: -Infinity };
 
   constructor(pool: PostgresPool, name: string, outageMs: number) {
     this.#pool = pool;
@@ -38,6 +40,12 @@ export class Database {
     });
     await this.#ready;
     return this.#send(text, values);
+  }
+
+  /** How far overdue a lease may be. Nobody could renew during an outage, so holders get a moment after it. */
+  get graceMs(): number {
+    const now = performance.now();
+    return now - this.#lastOutage.until < LEASE_MS ? now - this.#lastOutage.since : 0;
   }
 
   async #prepare(): Promise<void> {
@@ -60,6 +68,8 @@ export class Database {
       try {
         const { rows } = await this.#pool.query(text, values);
         this.#wasReached = true;
+        if (this.#outage && this.#outage.lastSeen >= start)
+          this.#lastOutage = { ...this.#outage, until: performance.now() };
         this.#outage = undefined;
         return rows as Row[];
       } catch (error) {

@@ -6,7 +6,9 @@ import { OWNER_PREFIX } from './postgres-schema.ts';
 
 type Outcome = 'stored' | 'conflict' | 'claimed';
 
-const IS_LEASED = 'coalesce(leased_until > clock_timestamp(), false) AS leased';
+// By the database's clock, since machines' clocks differ.
+const OVERDUE = '(extract(epoch FROM clock_timestamp() - leased_until) * 1000)::text AS overdue';
+const isLeased = (db: Database, overdue: string | null): boolean => overdue !== null && Number(overdue) < db.graceMs;
 
 // `text` holds no NUL or lone surrogate. JSON's escapes do, and leave an ordinary name as it is.
 const escaped = (name: string): string => JSON.stringify(name).slice(1, -1);
@@ -31,8 +33,8 @@ export async function read(
   id: string,
   from: number,
 ): Promise<{ entries: Entry[]; leased: boolean } | undefined> {
-  const rows = await db.rows<{ length: number; leased: boolean; entry: string | null }>(
-    `SELECT length, ${IS_LEASED}, entry FROM ${db.schema}.threads
+  const rows = await db.rows<{ length: number; overdue: string | null; entry: string | null }>(
+    `SELECT length, ${OVERDUE}, entry FROM ${db.schema}.threads
      LEFT JOIN ${db.schema}.entries ON thread = number AND position >= $2 WHERE hash = $1 ORDER BY position`,
     [hashOf(id), from],
   );
@@ -41,7 +43,7 @@ export async function read(
   const entries = rows.flatMap(({ entry }) => (entry === null ? [] : [parse<Entry>(entry)]));
   // The entry that is missing could be a write's intent.
   if (entries.length !== Math.max(0, thread.length - from)) throw damaged(`thread "${id}" lacks entries`);
-  return { entries, leased: thread.leased };
+  return { entries, leased: isLeased(db, thread.overdue) };
 }
 
 export async function readKey(db: Database, key: string): Promise<KeyRecord | undefined> {
@@ -89,19 +91,20 @@ export async function renew(db: Database, id: string, holder: string, ms: number
 }
 
 export async function list(db: Database, { status, owner, limit }: ThreadFilter): Promise<ThreadInfo[]> {
-  type Row = { id: string; owner: string | null; status: ThreadStatus; leased: boolean; ms: string };
+  type Row = { id: string; owner: string | null; status: ThreadStatus; overdue: string | null; ms: string };
   // The statement is planned with its values, so a filter that is null costs nothing.
   const rows = await db.rows<Row>(
-    `SELECT id, owner, status, ${IS_LEASED}, floor(extract(epoch FROM updated_at) * 1000)::text AS ms
+    `SELECT id, owner, status, ${OVERDUE}, floor(extract(epoch FROM updated_at) * 1000)::text AS ms
      FROM ${db.schema}.threads WHERE ($1::text IS NULL OR status = $1)
        AND ($2::text IS NULL OR owner = $2 AND left(owner, ${OWNER_PREFIX}) = left($2, ${OWNER_PREFIX}))
      ORDER BY updated_at DESC LIMIT $3`,
     [status, owner && escaped(owner), Math.min(limit ?? Infinity, Number.MAX_SAFE_INTEGER)],
   );
-  return rows.map(({ ms, ...row }) => ({
+  return rows.map(({ ms, overdue, ...row }) => ({
     ...row,
     id: unescaped(row.id),
     owner: row.owner && unescaped(row.owner),
+    leased: isLeased(db, overdue),
     updatedAt: Number(ms),
   }));
 }

@@ -9,12 +9,17 @@ import { test, vi } from 'vitest';
 import { callsIn, statusesIn } from '../support/agents.ts';
 import { linesOf, shopAgent } from './shop.ts';
 
-/** `addressIn` gives the address of an empty store, and may use the folder. `always` is passed to `shopAgent`. */
+/** `addressIn` gives the address of an empty store, and may use the folder and the test's `onTestFinished`. `always` is passed to `shopAgent`. */
 export function crashCases(addressIn, always = {}) {
   const scenario = (title, options, body) =>
     test.concurrent(title, async ({ expect, onTestFinished }) => {
       const folder = mkdtempSync(join(tmpdir(), 'agentchart-crash-'));
-      const shop = { ...always, ...options, address: await addressIn(folder), ledger: join(folder, 'ledger.jsonl') };
+      const shop = {
+        ...always,
+        ...options,
+        address: await addressIn(folder, onTestFinished),
+        ledger: join(folder, 'ledger.jsonl'),
+      };
       const agent = await shopAgent(shop);
       const children = [];
       onTestFinished(async () => {
