@@ -30,7 +30,9 @@ function threadFor(child: Agent, call: ToolCall): AgentThread {
   const { store, watchers, maxTokens, maxCost, adapt } = call.inherits;
   const own = child.options.limits;
   const limits = { maxTokens: least(own?.maxTokens, maxTokens), maxCost: least(own?.maxCost, maxCost) };
-  const adopted = (adapt?.(child) ?? child).with({ store, limits, context: () => call.context });
+  // A `context` function would make the thread of an owner require one.
+  const context = call.context == null ? undefined : () => call.context;
+  const adopted = (adapt?.(child) ?? child).with({ store, limits, context });
   for (const watcher of watchers) adopted.watch(watcher);
   const id = subThreadId(call.threadId, call.ref);
   adopted.watch(({ threadId, actor }) => {

@@ -107,3 +107,8 @@ test('agent.yaml hands a child the named tools, with their approvals', async () 
     stderr: expect.stringContaining('unknown tool "pai"'),
   });
 });
+
+test('a child runs for an owner who has no context', async () => {
+  const thread = parentOf(shop().agent).thread('t', { owner: 'ann' });
+  expect((await thread.send('Help')).pending).toMatchObject([{ tool: 'refund' }]);
+});
