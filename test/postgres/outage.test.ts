@@ -99,6 +99,21 @@ describe.skipIf(!server)('when the database goes away', () => {
     expect(run).toHaveBeenCalledOnce();
   });
 
+  test('an append that times out, and is sent again while its first try still waits, is stored once', async () => {
+    const url = await server.createDatabase();
+    await using admin = openPostgres(url, { max: 1 });
+    await using store = openPostgres(url, { query_timeout: 200 });
+    await add(admin, 't', 0);
+    await vi.waitFor(() => store.list({}), 10_000);
+    await admin.pool.query('BEGIN; SELECT FROM agentchart.threads FOR UPDATE');
+    const outcome = add(store, 't', 1);
+    const waiting = () => sql(url, 'SELECT FROM pg_locks WHERE NOT granted');
+    await vi.waitFor(async () => expect((await waiting()).length).toBeGreaterThan(1), 10_000);
+    await admin.pool.query('COMMIT');
+    expect(await outcome).toBe('stored');
+    expect(await entriesOf(store, 't')).toHaveLength(2);
+  });
+
   test('an idle connection that is ended does not end the process', async () => {
     await using store = openPostgres(await server.createDatabase(), { application_name: 'idler' });
     await add(store, 't', 0);
