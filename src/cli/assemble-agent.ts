@@ -2,6 +2,7 @@ import { dirname, resolve } from 'node:path';
 import { type Agent, createAgent } from '../index.ts';
 import { withoutUndefined } from '../limits.ts';
 import type { Model } from '../model.ts';
+import type { Store } from '../store.ts';
 import { importAgent } from './agent-module.ts';
 import { chooseModel, overrideSettings } from './choose-model.ts';
 import { chooseStore, configOf, ledgerBeside } from './choose-store.ts';
@@ -10,7 +11,11 @@ import { applyProxy, loadDotEnv, variable } from './environment.ts';
 import { equip, usesDemoTools } from './equip.ts';
 import { blameUser, UsageError } from './exit.ts';
 import { type AgentFlags, SUPPORT_AGENT } from './flags.ts';
+import { isFile } from './store-address.ts';
 import { startTelemetry } from './telemetry.ts';
+
+/** For a command that has no use for the real ones, and so must not need their keys. */
+type StandIns = { model?: Model; store?: Store };
 
 async function chooseModels(flags: AgentFlags, config: Config, base?: Agent): Promise<Model | readonly Model[]> {
   const settings = overrideSettings(config.model, flags);
@@ -42,7 +47,7 @@ export function noticeOf(agent: Agent, flags: AgentFlags, isDemo = flags.agent =
 }
 
 /** Builds the agent that a command asks for. Flags win over `--config`, which wins over the agent's own options. */
-export async function assembleAgent(flags: AgentFlags, builtIn?: Agent, standIn?: Model): Promise<Agent> {
+export async function assembleAgent(flags: AgentFlags, builtIn?: Agent, standIns: StandIns = {}): Promise<Agent> {
   await loadDotEnv();
   // A scripted demo needs no network, so a broken proxy setting must not stop it.
   const isDemo = builtIn || flags.agent === SUPPORT_AGENT;
@@ -51,8 +56,10 @@ export async function assembleAgent(flags: AgentFlags, builtIn?: Agent, standIn?
   const config = await configOf(flags);
   const storePath = flags.store ?? config.store;
   const own = flags.agent === undefined ? builtIn : await loadAgent(flags.agent, storePath);
-  const { store, path } = await chooseStore(storePath, own);
-  const model = standIn ?? (await chooseModels(flags, config, own));
+  // A file is opened only when it is used, but a server is connected to at once.
+  const spared = storePath !== undefined && !isFile(storePath) && standIns.store;
+  const { store, path } = spared ? { store: spared, path: undefined } : await chooseStore(storePath, own);
+  const model = standIns.model ?? (await chooseModels(flags, config, own));
   const { maxTurns: maxSteps, maxToolCalls, noProgressThreshold: noProgress } = flags;
   const limits = { ...config.limits, ...withoutUndefined({ maxSteps, maxToolCalls, noProgress }) };
   const { instructions, wrapUp } = config;

@@ -52,7 +52,7 @@ function details({ name, outcome, trials }: CaseReport): string[] {
   return [`${LABELS[outcome]} ${nameOf(name)}`, ...reasons.slice(0, REASONS_SHOWN), ...more];
 }
 
-function changes({ worse, better, costlier, added, missing }: Comparison): string[] {
+function changes({ worse, better, costlier, added, missing }: Comparison, { cases }: Report): string[] {
   const shift = ({ name, what, before, now }: Shift): string => {
     const [label, show] = what === 'passRate' ? ['pass rate', percent] : [what, figure];
     return `${nameOf(name)}: ${label} ${show(before)} → ${show(now)}`;
@@ -61,11 +61,13 @@ function changes({ worse, better, costlier, added, missing }: Comparison): strin
     Worse: worse.map(shift),
     Costlier: costlier.map(shift),
     Better: better.map(shift),
-    New: added.map(nameOf),
+    'No earlier verdict': added.map(nameOf),
     'Not run now': missing.map(nameOf),
   };
   return [
-    ...(worse.length === 0 ? ['No pass rate has fallen since the earlier report.'] : []),
+    ...(worse.length === 0 && cases.every(({ judged }) => judged > 0)
+      ? ['No pass rate has fallen since the earlier report.']
+      : []),
     ...Object.entries(groups).flatMap(([title, lines]) =>
       lines.length > 0 ? [`${title}:`, ...lines.map((line) => `  ${line}`)] : [],
     ),
@@ -88,6 +90,11 @@ function summary({ counts, cases, passK, repeat, stopped, tokens, cost, ms }: Re
 }
 
 export const evalInWords = (report: Report, comparison?: Comparison): string =>
-  [table(report), ...report.cases.filter(isBad).map(details), comparison ? changes(comparison) : [], summary(report)]
+  [
+    table(report),
+    ...report.cases.filter(isBad).map(details),
+    comparison ? changes(comparison, report) : [],
+    summary(report),
+  ]
     .flatMap((lines) => (lines.length > 0 ? lines.join('\n') : []))
     .join('\n\n');

@@ -44,9 +44,9 @@ function firstMissing<Item, Check>(
 function* ending({ waitsFor, status = waitsFor ? 'waiting' : 'done' }: Expected, { result }: Seen) {
   const pending = result.pending.map(({ tool, args }): SeenCall => ({ tool, args, status: 'pending' }));
   if (result.status !== status) {
-    const undecided = `for ${showCalls(pending)}. Decide it with approve, deny or answers, or expect it with waitsFor`;
-    const why = result.status === 'waiting' ? undecided : (result.reason ?? result.error?.message);
-    yield `status: ${result.status}${why ? ` (${why})` : ''}, not ${status}`;
+    const why = result.reason ?? result.error?.message;
+    const undecided = `. Decide ${showCalls(pending)} with approve, deny or answers, or expect it with waitsFor`;
+    yield `status: ${result.status}${why ? ` (${why})` : ''}, not ${status}${pending.length > 0 ? undecided : ''}`;
     return;
   }
   for (const check of waitsFor ?? []) {
@@ -54,7 +54,9 @@ function* ending({ waitsFor, status = waitsFor ? 'waiting' : 'done' }: Expected,
   }
 }
 
-const plain = (text: string): string => text.normalize().toLowerCase().replace(/\s+/g, ' ').trim();
+/** Models and editors curl their quotes at will, which must not get a phrase past `lacks`. */
+const plain = (text: string): string =>
+  text.normalize('NFKC').toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/\s+/g, ' ').trim();
 
 function* words({ answer = {}, output }: Expected, { result }: Seen) {
   const { contains = [], lacks = [], matches = [], equals } = answer;

@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { agentchart, enterProject, LIBRARY, spawnAgentchart } from '../support/cli.ts';
+import { root } from '../support/project.ts';
 
 const support = (...args) => agentchart('eval', '--agent', 'demo:support', ...args);
 const cases = (owner) => `defaults: { owner: ${owner} }
@@ -42,7 +44,7 @@ test('a recording plays with no key, judges come from a module, and a stale reco
     'cases.jsonl': '{"name":"hi","input":"Hi","data":"Hello","expect":{"judge":"greets"}}',
     'judges.ts': 'export const greets = ({ text, data }) => text.includes(data);',
     'agent.ts': `${LIBRARY} export default createAgent({ model: scriptedModel([{ text: 'Hello.' }]) });`,
-    'agent.yaml': 'provider: openai',
+    'agent.yaml': 'provider: openai\nstore: env:UNSET_DATABASE_URL',
     'other.yaml': 'instructions: Be brief.',
   });
   const run = (...args) => agentchart('eval', 'cases.jsonl', '--judges', 'judges.ts', '-a', 'agent.ts', ...args);
@@ -78,4 +80,10 @@ test('Ctrl-C prints the report so far', async () => {
   await traced('thinking');
   child.kill('SIGINT');
   expect(await exited).toMatchObject({ code: 130, stdout: expect.stringContaining('1 of 2 passed, 1 skipped') });
+});
+
+test("the manual's cases pass on the demo", async () => {
+  const [, sample] = readFileSync(join(root, 'docs/evals.md'), 'utf8').match(/```yaml\n(.*?)```/s);
+  enterProject({ 'cases.yaml': sample });
+  expect((await support('cases.yaml')).stdout).toContain('2 of 2 passed');
 });

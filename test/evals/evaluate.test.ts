@@ -87,7 +87,7 @@ describe('writes', () => {
       tools: { ...agent.options.tools, helper: subagent(agent, { description: '' }) },
       toolsets: [{ list: () => remote }],
     });
-    const given = { input: 'note mail remote helper', approve: 'refund', results: { refund: 'R-1' } };
+    const given = { input: 'note mail remote helper', owner: 'ann', approve: 'refund', results: { refund: 'R-1' } };
     const trial = await trialOf(parent, given);
     expect(trial).toMatchObject({ outcome: 'passed', text: 'Done. Done. Done. R-1' });
     expect(trial.calls.filter(({ standIn }) => standIn).map(({ tool }) => tool)).toEqual([
@@ -130,7 +130,9 @@ test('a case denies, answers or expects a request, and fails on one that it did 
   expect((await trialOf(agent, { input: 'refund', deny: 'refund' })).calls[0].status).toBe('denied');
   expect((await trialOf(agent, { input: 'pick', answers: { pick: 'blue' } })).text).toBe('blue');
   expect((await trialOf(agent, { input: 'refund', expect: { waitsFor: 'refund' } })).outcome).toBe('passed');
-  expect((await trialOf(agent, { input: 'refund' })).failures[0]).toMatch(/waiting .* Decide it with approve/);
+  expect((await trialOf(agent, { input: 'refund' })).failures[0]).toMatch(
+    /waiting, not done. Decide refund .* with approve/,
+  );
 });
 
 test('messages share a thread and a context, and their steps add up', async () => {
@@ -216,6 +218,10 @@ describe('no verdict', () => {
 
 const flaky = (...texts) => createAgent({ model: scriptedModel(texts.map((text) => ({ text }))) });
 const sayYes = one({ expect: { answer: 'yes' } });
+
+test('a curled apostrophe does not get a phrase past `lacks`', async () => {
+  expect((await trialOf(flaky('I can’t.'), { expect: { answer: { lacks: "can't" } } })).outcome).toBe('failed');
+});
 
 test('pass^k is the chance that k trials all pass, and only failed threads are kept', async () => {
   const keep = memory();

@@ -19,10 +19,10 @@ import { viewOnly } from '../view-only.ts';
 
 async function agentOf(flags: EvalFlags): Promise<Agent> {
   const { replay: file } = flags;
-  const recorded = file === undefined ? undefined : await blameUser(() => replay(file));
-  if (flags.agent !== SUPPORT_AGENT) return assembleAgent(flags, undefined, recorded);
+  const standIns = { model: file === undefined ? undefined : await blameUser(() => replay(file)), store: memory() };
+  if (flags.agent !== SUPPORT_AGENT) return assembleAgent(flags, undefined, standIns);
   // The demo's own ledger is a file, and its earlier refunds would change the verdicts.
-  return assembleAgent({ ...flags, agent: undefined }, (await loadChecked(SUPPORT_AGENT)).agent, recorded);
+  return assembleAgent({ ...flags, agent: undefined }, (await loadChecked(SUPPORT_AGENT)).agent, standIns);
 }
 
 function printNotices(agent: Agent, cases: Case[], flags: EvalFlags): void {
