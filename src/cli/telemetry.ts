@@ -9,6 +9,10 @@ const SIGNALS = ['TRACES', 'METRICS', 'LOGS'];
 
 const warn = (message: string): void => printNote(`${paint('yellow', 'warning:')} ${printable(message)}`);
 
+/** The SDK logs a failed export as JSON with a stack, of which only the message helps. */
+const complain = (text: string): void => warn(/"message":"((?:[^"\\]|\\.)*)"/.exec(text)?.[1] ?? String(text));
+const LOGGER = { error: complain, warn: complain, info() {}, debug() {}, verbose() {} };
+
 /** The signal's exporters. The SDK would send to a default address in place of one that is missing or malformed. */
 function exportersOf(signal: string): string[] {
   const endpoint = [`OTEL_EXPORTER_OTLP_${signal}_ENDPOINT`, 'OTEL_EXPORTER_OTLP_ENDPOINT'].find(variable);
@@ -63,9 +67,15 @@ function explainMissing(cause: Error): never {
 export async function startTelemetry(): Promise<(agent: Agent) => Agent> {
   const settings = sdkSettings();
   if (!settings) return (agent) => agent;
-  const loading = Promise.all([import('@opentelemetry/sdk-node'), import('../otel/index.ts')]);
-  const [{ startNodeSdk }, { instrument }] = await loading.catch(explainMissing);
+  const loading = Promise.all([
+    import('@opentelemetry/sdk-node'),
+    import('@opentelemetry/api'),
+    import('../otel/index.ts'),
+  ]);
+  const [{ startNodeSdk }, { diag, DiagLogLevel }, { instrument }] = await loading.catch(explainMissing);
   const sdk = withVariables(settings, startNodeSdk);
+  if (!variable('OTEL_LOG_LEVEL'))
+    diag.setLogger(LOGGER, { logLevel: DiagLogLevel.WARN, suppressOverrideMessage: true });
   closeAtEnd(() =>
     sdk.shutdown().catch((error) => warn(`Some telemetry was not sent: ${messageOf(error?.errors?.[0] ?? error)}`)),
   );

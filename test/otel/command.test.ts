@@ -117,7 +117,9 @@ test('a run that is resumed after a kill links to the trace that the dead proces
 
 test('a receiver that refuses gives a warning, and leaves the answer and exit code as they are', async () => {
   await project(undefined, 401);
-  expect(await run('look').exited).toMatchObject({
+  const ended = await run('look').exited;
+  expect(ended.stderr).not.toContain('node_modules');
+  expect(ended).toMatchObject({
     code: 0,
     stdout: 'Done.\n',
     stderr: expect.stringContaining('was not sent'),

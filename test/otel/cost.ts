@@ -23,6 +23,7 @@ async function startSdk(isSampled: boolean) {
     async shutdown() {},
   };
   const { shutdown } = startNodeSdk({
+    logLevel: 'error',
     resourceDetectors: [],
     sampler: isSampled ? new AlwaysOnSampler() : new AlwaysOffSampler(),
     spanProcessors: [new BatchSpanProcessor({ exporter })],
