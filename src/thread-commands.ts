@@ -26,8 +26,6 @@ import type { Session } from './thread-session.ts';
 
 type Outcome = Promise<Result<unknown>>;
 
-const OUTCOME_POLL_MS = 100;
-
 const overdue = (thread: Thread): Fact[] => expired(thread, Date.now());
 
 /** Begins a run on the caller's behalf, to answer what is in the inbox. */
@@ -116,9 +114,10 @@ export function resume(session: Session): Outcome {
 export function outcome(session: Session): Outcome {
   return session.until(async () => {
     session.mustOwn();
-    while (session.loaded.leased || hasWork(session.loaded)) {
+    // The longer the wait, the rarer the reads, so that many who wait do not slow the store.
+    for (let ms = 25; session.loaded.leased || hasWork(session.loaded); ms = Math.min(1000, ms * 1.25)) {
       session.options.signal?.throwIfAborted();
-      await sleep(OUTCOME_POLL_MS);
+      await sleep(ms);
       session.loaded = await load(session.engine.store, session.threadId, session.loaded);
     }
     session.mustExist();

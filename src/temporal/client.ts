@@ -4,7 +4,7 @@ import type { AgentThread, LaterCommands, Receipt } from '../thread.ts';
 import { readOptions, type TemporalOptions, unreachable } from './options.ts';
 import { wake } from './wake.ts';
 
-const DEADLINE_MS = 3000;
+const DEADLINE_MS = 10_000;
 
 /** A thread that workers run. Its commands return once they are in the journal. */
 export type WorkerThread<Output = undefined> = LaterCommands &
@@ -36,7 +36,9 @@ export async function connectWorkers<Context, Output>(
     const { later, result, read, cancel } = agent.thread(id, { owner });
     // The command is safe by now, and the sweep makes up for a lost wake-up. A throw would have it sent twice.
     const wakeWorker = (): Promise<void> =>
-      inTime(() => wake(client, taskQueue, id)).catch((cause) => report(unreachable(settings, cause), id));
+      inTime(() => wake(client, taskQueue, id)).catch((cause) =>
+        report(new Error(`The command is stored, but may start late. ${unreachable(settings, cause).message}`), id),
+      );
     const waking =
       <Args extends unknown[]>(command: (...args: Args) => Promise<Receipt>) =>
       async (...args: Args): Promise<Receipt> => {

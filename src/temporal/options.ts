@@ -40,7 +40,8 @@ export function readOptions({ store }: Pick<Agent, 'store'>, options: TemporalOp
 
 /** The cause is told and not attached, since gRPC repeats a key that it cannot send. */
 export function unreachable({ connectionOptions: { address, apiKey }, namespace }: Settings, cause: unknown): Error {
-  const why = typeof apiKey === 'string' ? messageOf(cause).replaceAll(apiKey, '[key]') : messageOf(cause);
+  const words = messageOf((cause as Error).cause ?? cause);
+  const why = typeof apiKey === 'string' ? words.replaceAll(apiKey, '[key]') : words;
   return new Error(
     `Cannot use Temporal at ${address}, namespace "${namespace}". Check the server and the TEMPORAL_* variables. ${why}`,
   );

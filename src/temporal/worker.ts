@@ -22,6 +22,7 @@ export type AgentWorker = AsyncDisposable & {
 
 /** `.ts` in a checkout, and `.js` in the package. */
 const WORKFLOWS = join(import.meta.dirname, `workflows${extname(import.meta.filename)}`);
+let bundle: Promise<{ code: string }> | undefined;
 
 /** Runs the threads of the agent's store as Temporal hands them out, and resumes those whose process died. */
 export async function startWorker<Context, Output>(
@@ -34,7 +35,7 @@ export async function startWorker<Context, Output>(
   const settings = readOptions(agent, options);
   const { connectionOptions, namespace, taskQueue, report } = settings;
   // Native code and a bundler, which a process that only sends has no use for.
-  const { NativeConnection, Worker } = await import('@temporalio/worker');
+  const { bundleWorkflowCode, NativeConnection, Runtime, Worker } = await import('@temporalio/worker');
   const handOver = new HandOver();
   // A copy, so that the hand-over leaves this process's other runs alone.
   const own = agent.with({}) as unknown as Agent<unknown, unknown>;
@@ -48,11 +49,12 @@ export async function startWorker<Context, Output>(
   opened.defer(() => connection.close());
   await connection.workflowService.describeNamespace({ namespace }).catch(refuse);
   await startSweep(new Client({ connection, namespace }), taskQueue).catch(refuse);
+  bundle ??= bundleWorkflowCode({ workflowsPath: WORKFLOWS, logger: Runtime.instance().logger });
   const worker = await Worker.create({
     connection,
     namespace,
     taskQueue,
-    workflowsPath: WORKFLOWS,
+    workflowBundle: await bundle,
     activities: activitiesOf(own, report),
     maxConcurrentActivityTaskExecutions: concurrency,
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,

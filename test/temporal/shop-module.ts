@@ -1,0 +1,3 @@
+import { shopAgent } from './shop.ts';
+
+export default shopAgent(JSON.parse(process.env.SHOP));
