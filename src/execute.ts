@@ -16,6 +16,8 @@ import { toolCallOf } from './tool-call.ts';
 import { successOf, textResult } from './tool-result.ts';
 import { admit, type Traffic } from './traffic.ts';
 
+const KEY_POLL_MS = 25;
+
 /** What an attempt reports, less the names of the call and the attempt. */
 type Report = { result: CallResult } | Pick<EventOf<'call.deferred'>, 'verdict' | 'keyHolder'>;
 
@@ -54,6 +56,7 @@ class Attempt {
   #fallsBack = false;
   /** The tool threw `ToolError`, which is an answer and no outage. */
   #wasRefused = false;
+  #hasIntent = false;
 
   constructor(run: Run, call: OpenCall) {
     this.#run = run;
@@ -79,7 +82,8 @@ class Attempt {
     if (!report) return;
     const isLate = task.ended;
     this.#report(report);
-    if (this.#call.effect === 'read' || !('result' in report)) return;
+    // Without an intent of ours, this attempt's number may be a rival's, whose call is running and holds the key.
+    if (this.#call.effect === 'read' || !this.#hasIntent || !('result' in report)) return;
     await run.journal.settled();
     // A run that has moved on, or has lost its thread, leaves the result as a guest would.
     if (isLate || run.journal.failure) await this.#reportLate(report.result).catch(() => {});
@@ -131,6 +135,7 @@ class Attempt {
     else {
       const refusal = await this.#intend(started);
       if (refusal) return refusal;
+      this.#hasIntent = true;
     }
     run.tell(started);
     if (!task.ended) run.emit({ type: 'call', ref: call.ref, tool: call.name, args: call.args });
@@ -178,7 +183,8 @@ class Attempt {
     const [{ journal, thread }, call] = [this.#run, this.#call];
     const own = keyRecordOf(journal.threadId, thread, call);
     this.#record = own;
-    const patientUntil = performance.now() + LEASE_MS;
+    // Only pauses count, since time in which the store was away did the holder no good.
+    let pausedMs = 0;
     while (!(await journal.intend(started, own)) && own) {
       // The holder may be an earlier call of ours, whose result is not stored yet.
       await journal.save();
@@ -188,8 +194,9 @@ class Attempt {
       if (held.result !== undefined) return { result: alreadyDone(held, own) };
       if (held.ref === call.ref || call.effect === 'idempotent') return void (await journal.intend(started));
       // The holder may be about to finish, which spares a person the question.
-      if (performance.now() > patientUntil) return { verdict: { effect: call.effect }, keyHolder: held.ref };
-      await sleep(25);
+      if (pausedMs >= LEASE_MS) return { verdict: { effect: call.effect }, keyHolder: held.ref };
+      await sleep(KEY_POLL_MS);
+      pausedMs += KEY_POLL_MS;
     }
     return undefined;
   }
