@@ -144,7 +144,7 @@ class Attempt {
     run.unstarted.delete(call.ref);
     try {
       const enter = (this.#fallsBack && ready.tool.fallback) || ready.tool.run;
-      const value = await enter.call(ready.tool, args, toolCallOf(run, task, call, context));
+      const value = await run.enter(() => enter.call(ready.tool, args, toolCallOf(run, task, call, context)), call.ref);
       if (!(value instanceof Asked)) return { result: successOf(value) };
       const { state = null, soFar, ...question } = value.question;
       const request: Request = {

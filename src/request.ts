@@ -122,7 +122,7 @@ export async function request(
   watchForSilence(run, task, listener);
   let reply: Reply | undefined;
   try {
-    reply = await model.reply(asked, listener);
+    reply = await run.enter(() => model.reply(asked, listener));
     if (!listener.hasHeard.reasoning && reply.reasoning) listener.onReasoning(reply.reasoning);
     if (!listener.hasHeard.text && reply.text) listener.onText(reply.text);
     task.finish(reader.read(reply, usageOf(model, reply.usage)));
