@@ -10,7 +10,7 @@ tool({ description, input, run: ({ idd }) => idd }); // Property 'idd' does not 
 tool({ description, input, run, aproval: true }); // Did you mean to write 'approval'?
 tool({ description, input, run, effect: 'reed' }); // "idempotent" | "read" | "write"
 tool({ description, input }); // Property 'run' is missing
-createAgent({ model: 'gpt-5' }); // Type 'string' is not assignable to type 'Model
+createAgent({ model: 'gpt-5' }); // Type 'string' is not assignable to type 'readonly Model[] | Model
 createAgent({ model, limits: { maxStep: 1 } }); // Did you mean to write 'maxSteps'?
 createAgent<{ id: string }>({ model, tools: { refund } }); // Property 'role' is missing
 createAgent<User>({ model, output }); // createAgent<Context, typeof output>
