@@ -1,6 +1,7 @@
-import { apply, type Fact, isFact } from '../machines/facts.ts';
+import { apply, type Fact } from '../machines/facts.ts';
 import { NEW_THREAD, type Thread } from '../machines/thread.ts';
 import { sleep } from './clock.ts';
+import { isWhole } from './entry-shape.ts';
 import { messageOf, RunFailure } from './errors.ts';
 import type { Entry, Store } from './store.ts';
 
@@ -21,11 +22,11 @@ const damaged = (threadId: string): RunFailure =>
 
 export function factsOf(threadId: string, entries: Entry[]): Fact[] {
   return entries.flatMap((entry) => {
-    if (entry?.format > FORMAT) {
+    if (typeof entry?.format === 'number' && entry.format > FORMAT) {
       const formats = `has format ${entry.format}, and this release reads format ${FORMAT}`;
       throw new RunFailure('format', `Thread "${threadId}" ${formats}. Upgrade agentchart to open it.`);
     }
-    if (entry?.format !== FORMAT || !Array.isArray(entry.facts) || !entry.facts.every(isFact)) throw damaged(threadId);
+    if (entry?.format !== FORMAT || !isWhole(entry)) throw damaged(threadId);
     return entry.facts;
   });
 }
@@ -38,7 +39,11 @@ export const NOT_LOADED: Loaded = { thread: NEW_THREAD, position: 0, leased: fal
 /** Reads a thread, or what was added to it since an earlier read. */
 export async function load(store: Store, threadId: string, earlier = NOT_LOADED): Promise<Loaded> {
   const stored = await store.read(threadId, earlier.position).catch(storeFailed);
-  if (!stored) return NOT_LOADED;
+  return stored ? replay(threadId, earlier, stored) : NOT_LOADED;
+}
+
+/** The thread after the entries that follow an earlier read. */
+export function replay(threadId: string, earlier: Loaded, stored: { entries: Entry[]; leased: boolean }): Loaded {
   const facts = factsOf(threadId, stored.entries);
   const ids = facts.filter((fact) => fact.type === 'message.received').map(({ id }) => id);
   try {

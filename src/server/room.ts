@@ -1,7 +1,5 @@
-import { apply } from '../../machines/facts.ts';
-import { NEW_THREAD } from '../../machines/thread.ts';
 import { Changes } from '../http/changes.ts';
-import { factsOf } from '../replay.ts';
+import { NOT_LOADED, replay } from '../replay.ts';
 import type { Entry, Store } from '../store.ts';
 import { type Draft, type LiveRuns, turnOf } from './live-runs.ts';
 import { NO_THREAD, type View, viewOf } from './view.ts';
@@ -14,15 +12,11 @@ export class Room {
   view: View = NO_THREAD;
   changes = new Changes();
   users = 0;
-  /** The ids of the user's messages, oldest first. */
-  received = new Set<string>();
   /** Set while the store cannot be read. */
   isBroken = false;
   #store: Store;
   #live: LiveRuns;
-  #thread = NEW_THREAD;
-  #position = 0;
-  #leased = false;
+  #loaded = NOT_LOADED;
   #last: Entry | undefined;
   #draft: Draft | undefined;
   #reading: Promise<void> = Promise.resolve();
@@ -34,11 +28,16 @@ export class Room {
     this.#live = live;
   }
 
+  /** The ids of the user's messages, oldest first. */
+  get received(): ReadonlySet<string> {
+    return this.#loaded.received;
+  }
+
   /** The reply that is streaming. It stays until the journal has what follows it, so a client never sees a gap. */
   get draft(): Draft | undefined {
     if (this.view.standing.status !== 'running') this.#draft = undefined;
     else {
-      const turn = turnOf(this.#thread);
+      const turn = turnOf(this.#loaded.thread);
       this.#draft = [this.#live.of(this.threadId)?.draft, this.#draft].find((draft) => draft?.turn === turn);
     }
     return this.#draft;
@@ -70,27 +69,22 @@ export class Room {
   async #read(): Promise<void> {
     const isLive = this.#live.all.has(this.threadId);
     // The last entry is read again: if it differs, the thread was deleted, and its id may be someone else's by now.
-    const overlap = Math.min(this.#position, 1);
-    const stored = await this.#store.read(this.threadId, this.#position - overlap);
+    const overlap = Math.min(this.#loaded.position, 1);
+    const stored = await this.#store.read(this.threadId, this.#loaded.position - overlap);
     const first = stored?.entries[0];
     if (overlap && first !== this.#last && stampOf(first) !== stampOf(this.#last)) {
-      [this.#thread, this.#position, this.received, this.view] = [NEW_THREAD, 0, new Set(), NO_THREAD];
+      [this.#loaded, this.view] = [NOT_LOADED, NO_THREAD];
       this.changes.notify();
       return this.#read();
     }
     const entries = stored?.entries.slice(overlap) ?? [];
     // A stall can outlast the lease of a run that is alive.
-    const leased = stored?.leased === true || (isLive && this.#leased);
-    const facts = factsOf(this.threadId, entries);
+    const leased = stored?.leased === true || (isLive && this.#loaded.leased);
     this.isBroken = false;
-    if (entries.length === 0 && leased === this.#leased) return;
-    this.#thread = apply(this.#thread, facts);
-    this.#position += entries.length;
+    if (entries.length === 0 && leased === this.#loaded.leased) return;
+    this.#loaded = replay(this.threadId, this.#loaded, { entries, leased });
     this.#last = entries.at(-1) ?? this.#last;
-    this.#leased = leased;
-    for (const fact of facts) if (fact.type === 'message.received') this.received.add(fact.id);
-    const { received } = this;
-    this.view = viewOf(this.threadId, { thread: this.#thread, position: this.#position, leased, received });
+    this.view = viewOf(this.threadId, this.#loaded);
     this.changes.notify();
   }
 }

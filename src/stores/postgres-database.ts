@@ -2,7 +2,7 @@ import { sleep } from '../clock.ts';
 import { LEASE_MS } from '../replay.ts';
 import { isUnreachable, mayPass } from './postgres-errors.ts';
 import { isSetUp, SCHEMA_VERSION, setUp } from './postgres-schema.ts';
-import { Refusal } from './refusal.ts';
+import { newerSchema, Refusal } from './rows.ts';
 
 /** The part of a `pg` Pool that the store uses. */
 export type PostgresPool = {
@@ -56,10 +56,7 @@ export class Database {
       throw new Refusal(`is in a database whose encoding is ${found?.encoding}. Use one made with ENCODING 'UTF8'`);
     if (!found.exists) await this.#send(setUp(this.#name));
     const [row] = await this.#send<{ version: number }>(`SELECT version FROM ${this.schema}.agentchart_version`);
-    if (Number(row?.version) > SCHEMA_VERSION) {
-      const versions = `has schema version ${row?.version}, and this release reads version ${SCHEMA_VERSION}`;
-      throw new Refusal(`${versions}. Upgrade agentchart to open it`);
-    }
+    if (Number(row?.version) > SCHEMA_VERSION) throw newerSchema(row?.version, SCHEMA_VERSION);
   }
 
   async #send<Row>(text: string, values?: unknown[]): Promise<Row[]> {

@@ -1,5 +1,5 @@
 import { messageOf } from '../errors.ts';
-import { Refusal } from './refusal.ts';
+import { Damage, Refusal } from './rows.ts';
 
 // https://www.postgresql.org/docs/current/errcodes-appendix.html
 // A lost connection, a deadlock, no free connection, a server that stops or starts, a primary that became a standby.
@@ -21,7 +21,10 @@ const ADVICE: Record<string, string> = {
   '53300': 'has no free connection. Make the pools smaller, or raise max_connections',
   '3F000': DAMAGED,
   '42P01': DAMAGED,
+  '42703': DAMAGED,
   '42883': DAMAGED,
+  XX001: DAMAGED,
+  XX002: DAMAGED,
 };
 
 const codeOf = (error: unknown): string => String(Object(error).code);
@@ -32,13 +35,12 @@ export const isUnreachable = (error: unknown): boolean =>
 /** Whether the same statement may work in a moment. */
 export const mayPass = (error: unknown): boolean => isUnreachable(error) || PASSING_STATES.test(codeOf(error));
 
-export const damaged = (detail: string): Refusal => new Refusal(`${DAMAGED} (${detail})`);
-
 /** An error that names the cause and the cure. It never has the address, which may hold a password. */
 export function explain(cause: unknown): Error {
   // A host with several addresses fails once for each.
   const detail = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
   let advice = ADVICE[codeOf(cause)] ?? (detail.startsWith('SASL:') ? LOGIN : 'failed');
+  if (cause instanceof Damage) advice = DAMAGED;
   if (isUnreachable(cause)) advice = 'cannot be reached. Check its address, and that the server is running';
   const words = cause instanceof Refusal ? cause.message : `${advice} (${detail})`;
   return new Error(`The PostgreSQL store ${words}.`, { cause });

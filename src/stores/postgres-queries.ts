@@ -1,8 +1,8 @@
 import { hash, randomBytes } from 'node:crypto';
 import type { Append, Entry, KeyRecord, ThreadFilter, ThreadInfo, ThreadStatus } from '../store.ts';
 import type { Database } from './postgres-database.ts';
-import { damaged } from './postgres-errors.ts';
 import { OWNER_PREFIX } from './postgres-schema.ts';
+import { checksumOf, type EntryRow, entriesIn, parse } from './rows.ts';
 
 type Outcome = 'stored' | 'conflict' | 'claimed';
 
@@ -19,30 +19,20 @@ const hashOf = (name: string): string => `\\x${hash('sha256', escaped(name))}`;
 const lease = (holder: string, ms: number): (string | null)[] =>
   ms > 0 ? [escaped(holder), `${Math.ceil(ms)} milliseconds`] : [null, null];
 
-function parse<T>(json: string): T {
-  try {
-    return JSON.parse(json);
-  } catch {
-    // The parser's own message would quote the conversation.
-    throw damaged('a row is not JSON');
-  }
-}
-
 export async function read(
   db: Database,
   id: string,
   from: number,
 ): Promise<{ entries: Entry[]; leased: boolean } | undefined> {
-  const rows = await db.rows<{ length: number; overdue: string | null; entry: string | null }>(
-    `SELECT length, ${OVERDUE}, entry FROM ${db.schema}.threads
+  const rows = await db.rows<{ length: number; overdue: string | null } & EntryRow>(
+    `SELECT length, ${OVERDUE}, entry, checksum FROM ${db.schema}.threads
      LEFT JOIN ${db.schema}.entries ON thread = number AND position >= $2 WHERE hash = $1 ORDER BY position`,
     [hashOf(id), from],
   );
   const [thread] = rows;
   if (!thread) return undefined;
-  const entries = rows.flatMap(({ entry }) => (entry === null ? [] : [parse<Entry>(entry)]));
-  // The entry that is missing could be a write's intent.
-  if (entries.length !== Math.max(0, thread.length - from)) throw damaged(`thread "${id}" lacks entries`);
+  // With no entries to join, the thread's row comes alone.
+  const entries = entriesIn(thread.entry === null ? [] : rows, id, from, thread.length);
   return { entries, leased: isLeased(db, thread.overdue) };
 }
 
@@ -69,14 +59,15 @@ function keyChanges({ settle = [], claim }: Append): string | null {
 
 export async function append(db: Database, id: string, change: Append): Promise<Outcome> {
   const { position, entry, driver } = change;
+  const json = JSON.stringify(entry);
   // Two processes can append the same text, so only a token tells a repeat of this append from a rival's.
   const token = randomBytes(8).readBigInt64BE().toString();
   const listing = driver
     ? [driver.status, driver.owner && escaped(driver.owner), ...lease(driver.holder, driver.leaseMs)]
     : [null, null, null, null];
   const [row] = await db.rows<{ outcome: Outcome }>(
-    `SELECT ${db.schema}.append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) AS outcome`,
-    [hashOf(id), escaped(id), position, token, JSON.stringify(entry), ...listing, keyChanges(change)],
+    `SELECT ${db.schema}.append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) AS outcome`,
+    [hashOf(id), escaped(id), position, token, checksumOf(id, position, json), json, ...listing, keyChanges(change)],
   );
   return row?.outcome as Outcome;
 }

@@ -25,6 +25,7 @@ const tables = (schema: string): string => `
     thread bigint NOT NULL REFERENCES ${schema}.threads ON DELETE CASCADE,
     token bigint NOT NULL,
     position integer NOT NULL,
+    checksum integer NOT NULL,
     entry text NOT NULL,
     PRIMARY KEY (thread, position)
   );
@@ -35,7 +36,7 @@ const tables = (schema: string): string => `
 // It locks the thread and then the keys, in the order given. A null `new_status` means a guest.
 const appendFunction = (schema: string): string => `
   CREATE FUNCTION ${schema}.append(
-    thread_hash bytea, thread_id text, expected integer, own_token bigint, new_entry text,
+    thread_hash bytea, thread_id text, expected integer, own_token bigint, new_checksum integer, new_entry text,
     new_status text, new_owner text, new_holder text, lease interval, key_changes json
   ) RETURNS text LANGUAGE plpgsql AS $append$
   DECLARE
@@ -64,7 +65,7 @@ const appendFunction = (schema: string): string => `
       WHERE hash = thread_hash AND position = expected AND token = own_token;
       RETURN CASE WHEN FOUND THEN 'stored' ELSE 'conflict' END;
     END IF;
-    INSERT INTO ${schema}.entries VALUES (thread_number, own_token, expected, new_entry);
+    INSERT INTO ${schema}.entries VALUES (thread_number, own_token, expected, new_checksum, new_entry);
     IF key_changes IS NULL THEN RETURN 'stored'; END IF;
 
     FOR change IN

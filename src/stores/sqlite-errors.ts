@@ -1,5 +1,5 @@
 import { messageOf } from '../errors.ts';
-import { Refusal } from './refusal.ts';
+import { Damage, Refusal } from './rows.ts';
 
 /** How long a call waits for another process's lock. */
 export const LOCK_WAIT_MS = 5000;
@@ -37,11 +37,10 @@ const ADVICE: Record<string, string> = {
   EIO: 'could not be read or written. Check the disk, its free space and any quota or limit on file size, then resume',
 };
 
-export const damaged = (detail: string): Refusal => new Refusal(`${ADVICE.damaged} (${detail})`);
-
 export const noDatabase = (): Refusal => new Refusal(ADVICE.foreign);
 
 function causeOf(error: unknown): string | undefined {
+  if (error instanceof Damage) return 'damaged';
   const { errcode, code } = Object(error) as { errcode?: number; code?: string };
   if (errcode === 1 && /^no such (table|column)/.test(messageOf(error))) return 'damaged';
   // The low byte of an extended code is its primary code.

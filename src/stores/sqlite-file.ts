@@ -1,7 +1,7 @@
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DatabaseSync, type StatementSync } from 'node:sqlite';
-import { Refusal } from './refusal.ts';
+import { newerSchema, Refusal } from './rows.ts';
 import { noDatabase } from './sqlite-errors.ts';
 
 /** "AgCh" */
@@ -25,6 +25,7 @@ const SCHEMA = `
   CREATE TABLE entries (
     thread INTEGER NOT NULL REFERENCES threads ON DELETE CASCADE,
     position INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
     entry TEXT NOT NULL,
     PRIMARY KEY (thread, position)
   ) STRICT;
@@ -123,7 +124,6 @@ export class SqliteFile {
     if (id !== APPLICATION_ID)
       throw new Refusal("is another application's database. Give agentchart a file of its own");
     if (version <= SCHEMA_VERSION) return false;
-    const versions = `has schema version ${version}, and this release reads version ${SCHEMA_VERSION}`;
-    throw new Refusal(`${versions}. Upgrade agentchart to open it`);
+    throw newerSchema(version, SCHEMA_VERSION);
   }
 }

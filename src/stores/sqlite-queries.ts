@@ -1,6 +1,6 @@
 import { isTaken, settledKey } from '../memory-store.ts';
 import type { Append, Entry, KeyRecord, ThreadFilter, ThreadInfo } from '../store.ts';
-import { damaged } from './sqlite-errors.ts';
+import { checksumOf, type EntryRow, entriesIn, parse } from './rows.ts';
 import type { SqliteFile } from './sqlite-file.ts';
 
 type ThreadRow = { number: number; length: number; leased_until: number };
@@ -10,29 +10,18 @@ const threadRow = (file: SqliteFile, id: string): ThreadRow | undefined =>
 
 const leaseEnd = (ms: number): number => ms && Date.now() + Math.ceil(ms);
 
-function parse<T>(json: unknown): T {
-  try {
-    return JSON.parse(json as string);
-  } catch {
-    // The parser's own message would quote the conversation.
-    throw damaged('a row is not JSON');
-  }
-}
-
 export function read(file: SqliteFile, id: string, from: number): { entries: Entry[]; leased: boolean } | undefined {
   const thread = threadRow(file, id);
   if (!thread) return undefined;
   const rows = file
-    .sql('SELECT entry FROM entries WHERE thread = ? AND position >= ? ORDER BY position')
-    .all(thread.number, from);
-  // The entry that is missing could be a write's intent.
-  if (rows.length !== Math.max(0, thread.length - from)) throw damaged(`thread "${id}" lacks entries`);
-  return { entries: rows.map(({ entry }) => parse(entry)), leased: thread.leased_until > Date.now() };
+    .sql('SELECT entry, checksum FROM entries WHERE thread = ? AND position >= ? ORDER BY position')
+    .all(thread.number, from) as EntryRow[];
+  return { entries: entriesIn(rows, id, from, thread.length), leased: thread.leased_until > Date.now() };
 }
 
 export function readKey(file: SqliteFile, key: string): KeyRecord | undefined {
   const row = file.sql('SELECT record FROM business_keys WHERE key = ?').get(key);
-  return row && parse(row.record);
+  return row && parse(row.record as string);
 }
 
 function writeKey(file: SqliteFile, key: string, record: KeyRecord | undefined): void {
@@ -56,7 +45,8 @@ export function append(file: SqliteFile, id: string, change: Append): 'stored' |
        ON CONFLICT (id) DO UPDATE SET length = excluded.length, updated_at = excluded.updated_at RETURNING number`,
     )
     .get(id, position + 1, Date.now()) as ThreadRow;
-  file.sql('INSERT INTO entries VALUES (?, ?, ?)').run(number, position, JSON.stringify(entry));
+  const json = JSON.stringify(entry);
+  file.sql('INSERT INTO entries VALUES (?, ?, ?, ?)').run(number, position, checksumOf(id, position, json), json);
   if (driver) {
     file
       .sql('UPDATE threads SET owner = ?, status = ?, holder = ?, leased_until = ? WHERE number = ?')

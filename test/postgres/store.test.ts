@@ -131,11 +131,16 @@ describe.skipIf(!server)('a PostgreSQL store', () => {
     expect((await store.pool.query('SHOW synchronous_commit')).rows).toEqual([{ synchronous_commit: 'on' }]);
   });
 
-  test('says so when an entry is missing or is not JSON', async () => {
+  test('says so when an entry is missing, changed or not JSON', async () => {
     const { url, store } = await fresh();
     for (const position of [0, 1, 2]) await add(store, 't', position);
     await sql(url, `UPDATE agentchart.entries SET entry = 'private {' WHERE position = 1`);
-    await expect(store.read('t', 1)).rejects.toThrow(/is damaged.*\(a row is not JSON\)\.$/);
+    await expect(store.read('t', 1)).rejects.toThrow(/is damaged.*\(entry 1 of thread "t" is not JSON\)\.$/);
+    await sql(
+      url,
+      'UPDATE agentchart.entries SET entry = (SELECT entry FROM agentchart.entries WHERE position = 0) WHERE position = 1',
+    );
+    await expect(store.read('t', 0)).rejects.toThrow(/is damaged.*entry 1 of thread "t" has changed/);
     await sql(url, 'DELETE FROM agentchart.entries WHERE position = 1');
     await expect(store.read('t', 0)).rejects.toThrow('lacks entries');
     expect(await entriesOf(store, 't', 2)).toEqual([entry('2')]);

@@ -98,7 +98,11 @@ test.each([
   ['overwritten pages', overwrite((bytes) => bytes.fill(0xff, PAGE_BYTES)), /is damaged. Restore it/],
   ['a file cut short', overwrite((bytes) => bytes.subarray(0, 2.5 * PAGE_BYTES)), /is damaged/],
   ['a missing entry', sql('DELETE FROM entries WHERE position = 1'), /is damaged.*"old" lacks entries/],
-  ['an entry that is not JSON', sql("UPDATE entries SET entry = 'secret'"), /is damaged.*\(a row is not JSON\)/],
+  [
+    'an entry that is not JSON',
+    sql("UPDATE entries SET entry = 'secret'"),
+    /is damaged.*\(entry 0 of thread "old" is not JSON\)/,
+  ],
   ['a missing table', sql('DROP TABLE entries'), /is damaged/],
   ['a text file', overwrite(() => 'Notes that matter.\n'), /is not a SQLite database. Choose another path/],
   ['a file of one byte', overwrite(() => 'x'), /is not a SQLite database/],
