@@ -1,4 +1,5 @@
 // Starts OpenTelemetry's SDK when the OTEL_* variables name somewhere to report to.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent } from '../index.ts';
 import { variable } from './environment.ts';
 import { messageOf, UsageError } from './exit.ts';
@@ -6,6 +7,8 @@ import { closeAtEnd } from './opened.ts';
 import { paint, printable, printNote } from './terminal.ts';
 
 const SIGNALS = ['TRACES', 'METRICS', 'LOGS'];
+/** The SDK would keep trying a dead collector for 10 s, while a person waits for the prompt. */
+const FLUSH_MS = 2000;
 
 const warn = (message: string): void => printNote(`${paint('yellow', 'warning:')} ${printable(message)}`);
 
@@ -63,6 +66,20 @@ function explainMissing(cause: Error): never {
   throw new UsageError(`The OTEL_* variables ask for telemetry, which needs two packages. Run ${cure}.`, { cause });
 }
 
+async function giveUp(): Promise<never> {
+  await sleep(FLUSH_MS, undefined, { ref: false });
+  throw new Error(`the collector did not take it in ${FLUSH_MS} ms. To wait longer, set OTEL_EXPORTER_OTLP_TIMEOUT.`);
+}
+
+/** Sends what is left. A timeout of the user's own takes the place of ours. */
+async function flush(sdk: { shutdown(): Promise<void> }): Promise<void> {
+  const timeouts = SIGNALS.map((signal) => `OTEL_EXPORTER_OTLP_${signal}_TIMEOUT`);
+  const isPatient = ['OTEL_CONFIG_FILE', 'OTEL_EXPORTER_OTLP_TIMEOUT', ...timeouts].some(variable);
+  await (isPatient ? sdk.shutdown() : Promise.race([sdk.shutdown(), giveUp()])).catch((error) =>
+    warn(`Some telemetry was not sent: ${messageOf(error?.errors?.[0] ?? error)}`),
+  );
+}
+
 /** Gives the function that makes an agent report. Unless a variable asks for telemetry, nothing is loaded. */
 export async function startTelemetry(): Promise<(agent: Agent) => Agent> {
   const settings = sdkSettings();
@@ -76,8 +93,6 @@ export async function startTelemetry(): Promise<(agent: Agent) => Agent> {
   const sdk = withVariables(settings, startNodeSdk);
   if (!variable('OTEL_LOG_LEVEL'))
     diag.setLogger(LOGGER, { logLevel: DiagLogLevel.WARN, suppressOverrideMessage: true });
-  closeAtEnd(() =>
-    sdk.shutdown().catch((error) => warn(`Some telemetry was not sent: ${messageOf(error?.errors?.[0] ?? error)}`)),
-  );
+  closeAtEnd(() => flush(sdk));
   return instrument;
 }

@@ -1,4 +1,4 @@
-// Messages in the JSON shapes of the GenAI conventions.
+// Messages in the shapes of the GenAI conventions, which take them as values and not as JSON text.
 import type { Attributes } from '@opentelemetry/api';
 import type { Content, Message } from '../../machines/messages.ts';
 import type { NewCall, ReplyText } from '../../machines/thread.ts';
@@ -33,14 +33,14 @@ function fromHistory(message: Message): object[] {
 }
 
 export const promptContent = (prompts: Content[]): Attributes => ({
-  'gen_ai.input.messages': JSON.stringify(prompts.map(fromUser)),
+  'gen_ai.input.messages': prompts.map(fromUser),
 });
 
 export const requestContent = ({ instructions, messages }: ModelRequest): Attributes => ({
-  'gen_ai.system_instructions': instructions && JSON.stringify([text(instructions)]),
-  'gen_ai.input.messages': JSON.stringify(messages.flatMap(fromHistory)),
+  'gen_ai.system_instructions': instructions ? [text(instructions)] : undefined,
+  'gen_ai.input.messages': messages.flatMap(fromHistory),
 });
 
 export const replyContent = (reply: ReplyText, calls: readonly NewCall[] = []): Attributes => ({
-  'gen_ai.output.messages': JSON.stringify([fromModel(reply, calls)]),
+  'gen_ai.output.messages': [fromModel(reply, calls)],
 });

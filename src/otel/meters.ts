@@ -44,6 +44,7 @@ export type Occurrence = keyof typeof OCCURRENCES;
 export class Meters {
   runDuration: Histogram;
   chatDuration: Histogram;
+  firstChunk: Histogram;
   toolDuration: Histogram;
   requestsInRun: Histogram;
   callsInRun: Histogram;
@@ -75,6 +76,7 @@ export class Meters {
       'Duration of a run, until it ends or waits',
     );
     this.chatDuration = histogram('client.inference.duration', 's', SECONDS, 'Duration of a request');
+    this.firstChunk = histogram('client.inference.time_to_first_chunk', 's', SECONDS, 'Time to the first chunk');
     this.toolDuration = histogram('execute_tool.duration', 's', SECONDS, 'Duration of a call');
     this.requestsInRun = histogram('invoke_agent.inference_calls', '{inference_call}', CALLS, 'Requests in a run');
     this.callsInRun = histogram('invoke_agent.tool_calls', '{tool_call}', CALLS, 'Calls in a run');
@@ -96,12 +98,13 @@ export class Meters {
   }
 
   /** A count of 0 is one that the provider did not give. */
-  recordUsage(usage: Usage, labels: Attributes): void {
-    if (usage.inputTokens) this.#inputTokens.record(usage.inputTokens, labels);
-    if (usage.outputTokens) this.#outputTokens.record(usage.outputTokens, labels);
+  recordUsage(usage: Usage, labels: Attributes, errorType?: string): void {
+    const withError = errorType ? { ...labels, 'error.type': errorType } : labels;
+    if (usage.inputTokens) this.#inputTokens.record(usage.inputTokens, withError);
+    if (usage.outputTokens) this.#outputTokens.record(usage.outputTokens, withError);
     const withModality = { ...labels, 'gen_ai.token.modality': 'unknown' };
     for (const [key, total] of this.#totals)
-      if (usage[key]) total.add(usage[key], key === 'cost' ? labels : withModality);
+      if (usage[key]) total.add(usage[key], key === 'cost' || key === 'reasoningTokens' ? labels : withModality);
   }
 }
 

@@ -50,9 +50,14 @@ export class Operation {
     this.#duration = duration;
   }
 
+  /** Since it began. */
+  get seconds(): number {
+    return (performance.now() - this.#startedAt) / 1000;
+  }
+
   end(fault?: Fault, moreLabels?: Attributes): void {
     const outcome = defined({ ...moreLabels, 'error.type': fault?.code });
-    this.#duration.record((performance.now() - this.#startedAt) / 1000, { ...this.labels, ...outcome }, this.inside);
+    this.#duration.record(this.seconds, { ...this.labels, ...outcome }, this.inside);
     if (fault) this.span.setStatus({ code: SpanStatusCode.ERROR, message: fault.message });
     this.span.setAttributes(outcome).end();
   }

@@ -45,7 +45,7 @@ export function watchRun(run: WatchedRun, reporting: Reporting): Watch | undefin
       endPart(result.status === 'waiting' ? { status: 'interrupted' } : result);
     },
     around(enter, ref) {
-      const { inside, tool } = part?.scopeOf(ref) ?? {};
+      const { inside, tool } = part?.contextOf(ref) ?? {};
       return inside ? context.with(tool ? inside.setValue(CALLER, { tool, reporting }) : inside, enter) : enter();
     },
   };

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { enterProject, LIBRARY, spawnAgentchart } from '../support/cli.ts';
+import { freePort } from '../support/postgres.ts';
 
 const AGENT = `${LIBRARY}
 const input = { type: 'object' };
@@ -124,6 +125,37 @@ test('a receiver that refuses gives a warning, and leaves the answer and exit co
     stdout: 'Done.\n',
     stderr: expect.stringContaining('was not sent'),
   });
+});
+
+test('the command does not wait for the retries of a collector that is down, unless it is told to', async () => {
+  await project(undefined, 503);
+  expect(await run('look').exited).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('did not take it in 2000'),
+  });
+  process.env.OTEL_EXPORTER_OTLP_TIMEOUT = '3500';
+  const { stderr } = await run('look').exited;
+  expect(stderr).toContain('was not sent');
+  expect(stderr).not.toContain('did not take it');
+});
+
+test('`serve` sends what is left at SIGTERM, with the run that it broke off', async () => {
+  const token = 'a-token-of-16-characters';
+  const { spans, paths } = await project(() => ({ AGENTCHART_TOKEN: token, OTEL_BSP_SCHEDULE_DELAY: '60000' }));
+  const port = await freePort();
+  const { child, traced, exited } = spawnAgentchart('serve', '--agent', './agent.mts', '--port', `${port}`);
+  await traced('Serving on');
+  await fetch(`http://127.0.0.1:${port}/threads/t/messages`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+    body: JSON.stringify({ id: 'm', content: 'hang' }),
+  });
+  await traced('hanging');
+  expect(paths()).toEqual([]);
+  child.kill('SIGTERM');
+  expect(await exited).toMatchObject({ code: 0 });
+  expect(spans('').map(({ name }) => name)).toEqual(['chat scripted', 'execute_tool hang', 'invoke_agent']);
+  expect(paths()).toContain('/v1/metrics');
 });
 
 const WITHOUT_PACKAGES = `import { registerHooks } from 'node:module';

@@ -329,7 +329,7 @@ describe('content', () => {
     const all = await sdk.everything();
     expect(SECRETS.filter((secret) => !all.includes(`secret ${secret}`))).toEqual([]);
     expect(all).not.toContain('Qnl0ZXM');
-    const messages = JSON.parse(sdk.spans('chat')[1].attributes['gen_ai.input.messages']);
+    const messages = sdk.spans('chat')[1].attributes['gen_ai.input.messages'];
     expect(messages.map(({ role, parts }) => `${role}: ${[...new Set(parts.map(({ type }) => type))]}`)).toEqual([
       'user: text,uri',
       'assistant: reasoning,text,tool_call',
