@@ -8,8 +8,10 @@ function checkDepth(value: unknown, depth: number): void {
   for (const inner of Object.values(value)) checkDepth(inner, depth + 1);
 }
 
-/** Text that may hold a lone surrogate, or a number that a double cannot hold. */
-const SUSPECT = /\\ud[89a-f]|\d{16}|\de\+?\d{3}/i;
+/** Whether JSON text may hold a number that a double cannot. */
+export const mayLosePrecision = (json: string): boolean => /\d{16}|\de\+?\d{3}/i.test(json);
+
+const SURROGATE = /\\ud[89a-f]/i;
 
 function exact(_key: string, value: unknown, token?: { source?: string }): unknown {
   if (typeof value === 'string') return value.toWellFormed();
@@ -26,7 +28,7 @@ function parse(text: string): unknown {
   if (text.trim() === '') return null;
   const value: unknown = JSON.parse(text.toWellFormed());
   checkDepth(value, 1);
-  return SUSPECT.test(text) ? JSON.parse(text.toWellFormed(), exact) : value;
+  return mayLosePrecision(text) || SURROGATE.test(text) ? JSON.parse(text.toWellFormed(), exact) : value;
 }
 
 /** A call's arguments as an object of our own, or what is wrong with them. */

@@ -1,5 +1,5 @@
 import { ModelError } from '../model.ts';
-import { causeOf, failure, requestFailure } from './failures.ts';
+import { brokeOff, failure, requestFailure, unreadable } from './failures.ts';
 import type { Wire } from './protocol.ts';
 import { secretsAmong } from './redact.ts';
 
@@ -11,11 +11,9 @@ export function sdkFailure(error: Wire, isReplying: boolean): ModelError {
   if (error?.statusCode >= 400) {
     return failure(bodyOf(error), error.statusCode, new Headers(error.responseHeaders));
   }
-  if (UNREADABLE.test(error?.name)) return unreadable(error);
+  if (UNREADABLE.test(error?.name)) return unreadable(error.message);
   if (error?.name === 'AI_LoadAPIKeyError') return new ModelError('auth', error.message);
-  if (isReplying || error?.statusCode) {
-    return new ModelError('network', `The connection broke during the reply: ${causeOf(error)}.`);
-  }
+  if (isReplying || error?.statusCode) return brokeOff(error);
   if (error?.name === 'AI_APICallError' || /fetch|header|ByteString/i.test(error?.message)) {
     // A query may hold a key.
     return requestFailure(error, URL.parse(error.url)?.origin ?? 'the provider');
@@ -25,12 +23,9 @@ export function sdkFailure(error: Wire, isReplying: boolean): ModelError {
 
 /** Classifies an `error` part of a stream. */
 export function streamFailure(error: Wire): ModelError {
-  if (UNREADABLE.test(error?.name)) return unreadable(error);
+  if (UNREADABLE.test(error?.name)) return unreadable(error.message);
   return failure(error?.statusCode ? { ...error, message: error.message, status_code: error.statusCode } : error);
 }
-
-const unreadable = ({ message }: Error): ModelError =>
-  new ModelError('badReply', `The reply could not be read: ${message}`);
 
 function bodyOf({ responseBody, message, type, code }: Wire): Wire {
   try {

@@ -6,8 +6,9 @@ import type {
 } from '@ai-sdk/provider';
 import { ModelError, type Reply } from '../model.ts';
 import { streamFailure } from './ai-sdk-failures.ts';
+import { stopOf as anthropicStop } from './anthropic-reader.ts';
 import type { Draft, DraftCall } from './draft.ts';
-import { filtered, refusal } from './failures.ts';
+import { endedEarly, filtered, refusal } from './failures.ts';
 import type { Layout } from './layout.ts';
 import { type Reader, textOf, type Wire } from './protocol.ts';
 
@@ -62,9 +63,7 @@ export function partReader(draft: Draft): PartReader {
     const { call, place } = unfinished.get(id) ?? startCall(id, name);
     unfinished.delete(id);
     place.fields = providerMetadata;
-    if (call.args === input) return;
-    call.clear();
-    draft.addArgs(call, input);
+    draft.setArgs(call, input);
   }
 
   function part(part: Part): void {
@@ -121,7 +120,7 @@ export function partReader(draft: Draft): PartReader {
     if (unfinished.size > 0 && stop !== 'length') throw new ModelError('badReply', 'The reply ended inside a call.');
     // Even a bare layout marks the calls' ids as this model's own.
     const isPlain = layout.every((part) => 'chars' in part && !part.fields);
-    return { stop, state: isPlain ? undefined : JSON.parse(JSON.stringify({ layout })) };
+    return { stop, state: isPlain ? undefined : { layout } };
   }
 
   return { part, finish };
@@ -135,14 +134,13 @@ const refusalIn = (raw: Wire): string =>
 
 function stopOf(ending: FinishReason | undefined, text: string): Reply['stop'] {
   // Before `interrupted` existed, providers gave `other` with no reason.
-  if (!ending || ending.unified === 'interrupted' || (ending.unified === 'other' && !ending.raw)) {
-    throw new ModelError('network', 'The stream ended before the reply was complete.');
-  }
+  if (!ending || ending.unified === 'interrupted' || (ending.unified === 'other' && !ending.raw)) throw endedEarly();
   const { unified, raw } = ending;
   if (unified === 'content-filter') throw raw === 'refusal' ? refusal(text) : filtered();
   if (unified === 'error') throw new ModelError('badReply', `The reply ended in an error (${raw ?? 'no reason'}).`);
   if (unified === 'length') return 'length';
-  return raw === 'pause_turn' || raw === 'compaction' ? 'paused' : undefined;
+  // The SDK has no word for a paused turn, or for one that the server timed out.
+  return anthropicStop({ stop_reason: raw }, text);
 }
 
 function usageOf({ inputTokens: input, outputTokens: output }: Usage): Reply['usage'] {

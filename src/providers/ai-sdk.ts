@@ -85,7 +85,7 @@ export function aiSdk(model: AiSdkModel, options: AiSdkOptions = {}): Model {
       };
       await stream.pipeTo(new WritableStream({ write }), { signal });
       const { stop, state } = reader.finish();
-      return draft.toReply(stop, state ? { from: origin, data: state } : undefined);
+      return draft.toReply(stop, origin, state);
     } catch (error) {
       failed.abort();
       hooks.signal.throwIfAborted();

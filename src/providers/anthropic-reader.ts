@@ -64,6 +64,7 @@ export function anthropicReader(draft: Draft): Reader {
       draft.addReasoning(textOf(delta.thinking));
     } else if (delta.type === 'input_json_delta') {
       if (call) draft.addArgs(call, delta.partial_json);
+      else if (block.type === 'text') throw new Error('it holds arguments that belong to no call');
       else slot.json += textOf(delta.partial_json);
     } else if (delta.type === 'compaction_delta') Object.assign(block, delta, { type: block.type });
   }
@@ -102,20 +103,25 @@ export function anthropicReader(draft: Draft): Reader {
   };
 }
 
-function stopOf({ stop_reason: reason, stop_details: details }: Wire, text: string): Reply['stop'] {
+export function stopOf({ stop_reason: reason, stop_details: details }: Wire, text: string): Reply['stop'] {
   if (reason === 'refusal') throw refusal(textOf(details?.explanation) || text);
   if (reason === 'schema_enforcement_failed') {
     throw new ModelError('badReply', `The reply did not fit its schema (${reason}).`);
   }
+  if (reason === 'server_timeout') throw new ModelError('server', `The reply broke off (${reason}).`);
   if (reason === 'max_tokens' || reason === 'model_context_window_exceeded') return 'length';
   return reason === 'pause_turn' || reason === 'compaction' ? 'paused' : undefined;
 }
 
 function usageOf(usage: Wire): Reply['usage'] {
-  const { cache_read_input_tokens: cachedTokens = 0, cache_creation_input_tokens: cacheWriteTokens = 0 } = usage;
+  // What the server spent on compacting is paid for, but left out of the totals.
+  const parts = [usage, ...listOf(usage.iterations).filter((part) => part?.type === 'compaction')];
+  const total = (field: string): number => parts.reduce((sum, part) => sum + (part[field] ?? 0), 0);
+  const cachedTokens = total('cache_read_input_tokens');
+  const cacheWriteTokens = total('cache_creation_input_tokens');
   return {
-    inputTokens: (usage.input_tokens ?? 0) + cachedTokens + cacheWriteTokens,
-    outputTokens: usage.output_tokens ?? 0,
+    inputTokens: total('input_tokens') + cachedTokens + cacheWriteTokens,
+    outputTokens: total('output_tokens'),
     cachedTokens,
     cacheWriteTokens,
     reasoningTokens: usage.output_tokens_details?.thinking_tokens ?? 0,

@@ -23,16 +23,20 @@ export function anthropic(id: string, options: AnthropicOptions = {}): Model {
 function connect({ baseURL, apiKey, isHome, variable, headers }: Endpoint, fetch: ModelOptions['fetch']): SdkClient {
   const token = apiKey ? undefined : variable('AUTH_TOKEN');
   if (isHome && !apiKey && !token) throw missingKey('ANTHROPIC_API_KEY');
+  const url = new URL(baseURL);
+  const defaultQuery = Object.fromEntries(url.searchParams);
+  url.search = '';
   return new BaseAnthropic({
-    // The path of a request begins with /v1 already.
-    baseURL: baseURL.replace(/\/v1\/?$/, ''),
+    // The SDK appends a path that begins with /v1 already.
+    baseURL: url.href.replace(/\/v1\/?$/, ''),
+    defaultQuery,
     fetch,
     // Given no key, the SDK would look for one of its own. The headers below are what it sends.
     apiKey: 'unused',
     defaultHeaders: {
       ...headers,
       'x-api-key': apiKey ?? headers['x-api-key'] ?? null,
-      ...(token && { authorization: `Bearer ${token}` }),
+      authorization: token ? `Bearer ${token}` : (headers.authorization ?? null),
     },
     dangerouslyAllowBrowser: !isHome,
     logLevel: 'off',

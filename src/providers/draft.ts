@@ -1,3 +1,4 @@
+import type { Json } from '../../machines/messages.ts';
 import { BOUNDS } from '../bounds.ts';
 import { ModelError, type Reply, type ReplyCall, type ReplyHooks } from '../model.ts';
 
@@ -85,21 +86,32 @@ export class Draft {
     call.append(piece);
   }
 
+  /** Takes all of the arguments, in place of any pieces. */
+  setArgs(call: DraftCall, args: unknown): void {
+    const text = argsText(args);
+    if (text === call.args) return;
+    this.count(-call.args.length);
+    call.clear();
+    this.addArgs(call, text);
+  }
+
   /** Reports the calls that are complete, in order. A bare `{}` may be a placeholder, until another call follows. */
   reportCalls(): void {
     for (let call = this.calls[this.#reported]; call?.isClosed && call.name; call = this.calls[this.#reported]) {
       if (call.args === '{}' && call === this.calls.at(-1)) return;
       this.#reported++;
-      this.#hooks.onCall(this.toCall(call));
+      this.#hooks.onCall(this.#toCall(call));
     }
   }
 
-  toReply(stop: Reply['stop'], opaque: Reply['opaque']): Reply {
-    const calls = this.calls.map((call) => this.toCall(call));
+  /** `state` is for the model named by `from`, and is kept as plain JSON. */
+  toReply(stop: Reply['stop'], from: string, state?: Json): Reply {
+    const opaque = state === undefined ? undefined : { from, data: JSON.parse(JSON.stringify(state)) };
+    const calls = this.calls.map((call) => this.#toCall(call));
     return { text: this.text, reasoning: this.reasoning || undefined, calls, stop, usage: this.usage, opaque };
   }
 
-  toCall({ id, name, args }: DraftCall): ReplyCall {
+  #toCall({ id, name, args }: DraftCall): ReplyCall {
     return { id, name: this.names.get(name) ?? name, args };
   }
 }

@@ -1,9 +1,11 @@
+import { json } from 'node:stream/consumers';
 import { ModelError } from '../model.ts';
 import { missingKey, resolveEndpoint } from './endpoint.ts';
-import { failure, requestFailure } from './failures.ts';
+import { requestFailure } from './failures.ts';
+import { nodePost } from './node-post.ts';
 import type { ModelOptions } from './options.ts';
 import { presets } from './presets.ts';
-import type { Wire } from './protocol.ts';
+import { listOf, type Wire } from './protocol.ts';
 import { redacted, secretsAmong } from './redact.ts';
 
 export type EmbeddingsOptions = Pick<ModelOptions, 'baseURL' | 'apiKey' | 'headers' | 'env'>;
@@ -12,6 +14,22 @@ export type Embeddings = {
   id: string;
   embed(texts: string[], options?: { signal?: AbortSignal }): Promise<number[][]>;
 };
+
+/** OpenAI's limits for one request. No token is shorter than a byte. */
+const BATCH = { texts: 2048, bytes: 300_000 };
+
+function batchesOf(texts: string[]): string[][] {
+  const batches: string[][] = [];
+  let bytes = 0;
+  for (const text of texts) {
+    const [last, size] = [batches.at(-1), Buffer.byteLength(text)];
+    const fits = last && last.length < BATCH.texts && bytes + size <= BATCH.bytes;
+    if (fits) last.push(text);
+    else batches.push([text]);
+    bytes = fits ? bytes + size : size;
+  }
+  return batches;
+}
 
 /** An embedding model of OpenAI, or of any server with its `/embeddings`. Keys follow the rules of `openai()`. */
 export function embeddings(model: string, options: EmbeddingsOptions = {}): Embeddings {
@@ -29,23 +47,30 @@ export function embeddings(model: string, options: EmbeddingsOptions = {}): Embe
     ...options.headers,
   }).filter((header): header is [string, string] => Boolean(header[1]));
 
-  async function request(input: string[], signal?: AbortSignal): Promise<number[][]> {
+  async function request(input: string[], signal: AbortSignal): Promise<number[][]> {
     if (endpoint.isHome && !endpoint.apiKey) throw missingKey('OPENAI_API_KEY');
-    const body = JSON.stringify({ model, input, encoding_format: 'float' });
-    const response = await fetch(url, { method: 'POST', headers, body, signal, redirect: 'error' });
-    const reply: Wire = await response.json().catch(() => undefined);
-    if (!response.ok) throw failure(reply, response.status, response.headers);
-    if (!Array.isArray(reply?.data)) throw new ModelError('badReply', `${address} sent no embeddings.`);
-    return reply.data.toSorted((one: Wire, other: Wire) => one.index - other.index).map((item: Wire) => item.embedding);
+    const body = Buffer.from(JSON.stringify({ model, input, encoding_format: 'float' }));
+    const response = await nodePost({ url: url.href, headers })([body], signal);
+    const reply: Wire = await json(response).catch(() => undefined);
+    const byIndex = new Map(listOf(reply?.data).map((item, at) => [item?.index ?? at, item?.embedding]));
+    const vectors = input.map((_, at) => byIndex.get(at));
+    if (vectors.every(Array.isArray)) return vectors;
+    throw new ModelError('badReply', `${address} did not send an embedding for each text.`);
   }
 
-  return {
-    id: `${address} ${model}`,
-    embed: (texts, { signal } = {}) =>
-      request(texts, signal).catch((error) => {
-        signal?.throwIfAborted();
-        const secrets = [url.password, ...secretsAmong([...headers, ...url.searchParams])];
-        throw redacted(error instanceof ModelError ? error : requestFailure(error, address), secrets);
-      }),
-  };
+  async function embed(texts: string[], { signal = new AbortController().signal } = {}): Promise<number[][]> {
+    try {
+      const vectors: number[][] = [];
+      for (const batch of batchesOf(texts)) vectors.push(...(await request(batch, signal)));
+      return vectors;
+    } catch (error) {
+      signal.throwIfAborted();
+      throw redacted(requestFailure(error, address), [
+        url.password,
+        ...secretsAmong([...headers, ...url.searchParams]),
+      ]);
+    }
+  }
+
+  return { id: `${address} ${model}`, embed };
 }

@@ -7,7 +7,8 @@ const NO_CREDIT = /insufficient.(quota|balance|credit|funds)|credit balance|bill
 const BAD_KEY =
   /authentication|permission_|unauthori[sz]ed|(invalid|incorrect).(x-)?api.key|api.key.(not valid|invalid)/i;
 const BAD_CALL = /tool_use_failed|output_parse_failed|json_validate_failed|error parsing tool call/i;
-const FILTERED = /content_filter|content_policy|content management policy|invalid_prompt|_policy_violation/i;
+const FILTERED = /content_filter|content_policy|content management policy|invalid_prompt|_policy_violation|bio_policy/i;
+const BAD_INPUT = /invalid_request|not_found|data_residency|\bimage_|_image/;
 
 const CURES: Partial<Record<ModelErrorCode, string>> = {
   auth: 'Check the API key.',
@@ -19,9 +20,11 @@ export function failure(body: Wire, httpStatus?: number, headers?: Headers): Mod
   const outer = Array.isArray(body) ? body[0] : body;
   const error = outer?.error ?? outer;
   const words = wordsOf(error) || 'The server gave no reason.';
-  const status = httpStatus ?? [error?.status_code, error?.code, error?.status].map(Number).find(isErrorStatus);
+  const status =
+    httpStatus ?? [error?.status_code, error?.code, error?.status].map(label).map(Number).find(isErrorStatus);
   const retryAfterMs = waitInHeaders(headers) ?? waitInWords(words);
-  const clues = `${error?.code} ${error?.type} ${error?.status} ${words.slice(0, 2000)}`;
+  const labels = [error?.code, error?.type, error?.status, error?.details?.error_code].map(label);
+  const clues = [...labels, words.slice(0, 2000)].join(' ');
   const code = classify(status, clues, retryAfterMs !== undefined);
   const cure = status === 404 ? "Check the model's name and the base URL." : CURES[code];
   const notes = [httpStatus && `HTTP ${httpStatus}.`, cure].filter(Boolean).join(' ');
@@ -45,6 +48,18 @@ export function filtered(): ModelError {
   return new ModelError('refused', "The provider's content filter stopped the reply (content_filter).");
 }
 
+export const unreadable = (why: string): ModelError =>
+  new ModelError('badReply', `The reply could not be read: ${why}`);
+
+export const endedEarly = (): ModelError =>
+  new ModelError('network', 'The stream ended before the reply was complete.');
+
+export function brokeOff(error: unknown): ModelError {
+  return new ModelError('network', `The connection broke during the reply: ${causeOf(error)}.`);
+}
+
+const label = (value: unknown): string => (typeof value === 'number' ? String(value) : textOf(value));
+
 const isErrorStatus = (status: number): boolean => status >= 400 && status < 600;
 
 function classify(status: number | undefined, clues: string, hasWait: boolean): ModelErrorCode {
@@ -60,7 +75,7 @@ function classify(status: number | undefined, clues: string, hasWait: boolean): 
   if (status === 403 || BAD_KEY.test(clues)) return 'auth';
   if (status) return 'badRequest';
   if (/rate.?limit|too.many.requests/i.test(clues)) return 'rateLimit';
-  return /invalid_request|invalid_image|not_found/.test(clues) ? 'badRequest' : 'server';
+  return BAD_INPUT.test(clues) ? 'badRequest' : 'server';
 }
 
 function wordsOf(error: Wire): string {
@@ -87,6 +102,7 @@ function waitInWords(words: string): number | undefined {
 
 /** Classifies what an SDK threw: the server's answer if there was one, or else why it could not be reached. */
 export function requestFailure(error: Wire, address: string): ModelError {
+  if (error instanceof ModelError) return error;
   if (typeof error?.status === 'number') {
     const location = error.status < 400 && error.headers?.get('location');
     if (location) return new ModelError('badRequest', `${address} redirects to ${location}. Change the base URL.`);
@@ -106,7 +122,10 @@ export function requestFailure(error: Wire, address: string): ModelError {
     const cure = 'Check the base URL, or trust its authority with NODE_EXTRA_CA_CERTS.';
     return new ModelError('network', `No secure connection to ${address}: ${cause}. ${cure}`, { retryable: false });
   }
-  const cure = 'Check that the server is running and that the base URL is right.';
+  const cure =
+    error?.code === 'ERR_PROXY_TUNNEL'
+      ? 'Check HTTPS_PROXY and NO_PROXY.'
+      : 'Check that the server is running and that the base URL is right.';
   return new ModelError('network', `Cannot reach ${address}: ${cause}. ${cure}`);
 }
 

@@ -1,8 +1,8 @@
 import { type Model, ModelError, type ModelRequest, type Reply, type ReplyHooks } from '../model.ts';
 import { Draft } from './draft.ts';
 import type { Endpoint } from './endpoint.ts';
-import { causeOf, requestFailure } from './failures.ts';
-import { isNode, nodePost, type Post, type Route } from './node-post.ts';
+import { causeOf, requestFailure, unreadable } from './failures.ts';
+import { isNode, nodePost, type Route } from './node-post.ts';
 import type { ModelOptions } from './options.ts';
 import type { Protocol, Target, Wire } from './protocol.ts';
 import { type Body, readReply } from './read-reply.ts';
@@ -27,6 +27,8 @@ type Parts = {
   connect(endpoint: Endpoint, fetch: ModelOptions['fetch']): SdkClient;
 };
 
+type Send = (chunks: Uint8Array[], signal: AbortSignal) => Promise<Body>;
+
 /** The longest that a timer can wait. Timeouts and retries belong to the chart. */
 const NEVER_MS = 2 ** 31 - 1;
 
@@ -43,52 +45,39 @@ export function hostedModel({ provider, id, options, endpoint, connect, ...parts
   const headers = { 'content-type': 'application/json', ...protocol.headers, ...options.headers };
   const isDirect = !options.client && !options.fetch && isNode();
   let client = options.client;
-  let post: Post | undefined;
+  let send: Send | undefined;
 
-  async function send(chunks: Uint8Array[], signal: AbortSignal): Promise<Body> {
-    try {
-      client ??= connect(endpoint, options.fetch);
-      if (isDirect) {
-        // Our own client's address and headers never change, so the SDK works them out once.
-        post ??= nodePost(await routeOf(client));
-        return await post(chunks, signal);
-      }
-      // Other clients, such as Azure's and Bedrock's, look inside the body.
-      const request = { body: parse(chunks), signal, headers, maxRetries: 0, timeout: NEVER_MS };
-      const response = await client.post(protocol.path, request).asResponse();
-      return response.body ?? new Blob().stream();
-    } catch (error) {
-      throw error instanceof ModelError ? error : requestFailure(error, address);
-    }
-  }
-
-  async function routeOf(sdk: SdkClient): Promise<Route> {
-    const { url, req } = await sdk.buildRequest({ method: 'post', path: protocol.path, headers });
-    return { url, headers: req.headers };
+  async function open(): Promise<Send> {
+    client ??= connect(endpoint, options.fetch);
+    // Our own client's address and headers never change, so the SDK works them out once.
+    return isDirect ? nodePost(await routeOf(client, protocol.path, headers)) : sdkPost(client, protocol.path, headers);
   }
 
   async function reply(request: ModelRequest, hooks: ReplyHooks): Promise<Reply> {
     const { chunks, names } = encode(request);
+    let body: Body;
+    try {
+      send ??= await open();
+      body = await send(chunks, hooks.signal);
+    } catch (error) {
+      fail(requestFailure(error, address), hooks);
+    }
     const draft = new Draft(hooks, names.fromWire);
-    const body = await send(chunks, hooks.signal).catch((error) => fail(error, hooks));
     try {
       hooks.onActivity();
       const reader = protocol.reader(draft);
       await readReply(body, reader, draft, hooks);
       const { stop, state } = reader.finish();
       // Even empty state marks odd ids as the server's own, so that they go back unchanged.
-      const data =
-        state ?? (draft.calls.some((call) => call.id && !protocol.ids.pattern.test(call.id)) ? {} : undefined);
-      return draft.toReply(stop, data === undefined ? undefined : { from: origin, data });
+      const hasOddIds = draft.calls.some((call) => call.id && !protocol.ids.pattern.test(call.id));
+      return draft.toReply(stop, origin, state ?? (hasOddIds ? {} : undefined));
     } catch (error) {
-      const unreadable = () => new ModelError('badReply', `The reply could not be read: ${causeOf(error)}.`);
-      return fail(error instanceof ModelError ? error : unreadable(), hooks, draft.usage);
+      fail(error instanceof ModelError ? error : unreadable(`${causeOf(error)}.`), hooks, draft.usage);
     }
   }
 
-  function fail(error: unknown, { signal }: ReplyHooks, usage?: Reply['usage']): never {
+  function fail(error: ModelError, { signal }: ReplyHooks, usage?: Reply['usage']): never {
     signal.throwIfAborted();
-    if (!(error instanceof ModelError)) throw error;
     throw redacted(error, secrets(), usage);
   }
 
@@ -102,7 +91,18 @@ export function hostedModel({ provider, id, options, endpoint, connect, ...parts
   return { provider, id, prices, contextWindow, breaker, throttle, reply };
 }
 
-function parse(chunks: Uint8Array[]): unknown {
+async function routeOf(client: SdkClient, path: string, headers: object): Promise<Route> {
+  const { url, req } = await client.buildRequest({ method: 'post', path, headers });
+  // These describe the SDK's own runtime, retries and timeout, none of which apply.
+  return { url, headers: [...req.headers].filter(([name]) => !name.startsWith('x-stainless-')) };
+}
+
+function sdkPost(client: SdkClient, path: string, headers: object): Send {
   const decoder = new TextDecoder();
-  return JSON.parse(chunks.map((chunk) => decoder.decode(chunk)).join(''));
+  return async (chunks, signal) => {
+    // Some clients, such as Azure's and Bedrock's, look inside the body.
+    const body = JSON.parse(chunks.map((chunk) => decoder.decode(chunk)).join(''));
+    const response = await client.post(path, { body, signal, headers, maxRetries: 0, timeout: NEVER_MS }).asResponse();
+    return response.body ?? new Blob().stream();
+  };
 }

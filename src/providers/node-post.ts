@@ -1,18 +1,19 @@
 import type { Agent, IncomingMessage } from 'node:http';
 import type { Readable } from 'node:stream';
+import { ModelError } from '../model.ts';
 
 /** Where to post, and with which headers. */
-export type Route = { url: string; headers: Headers };
+export type Route = { url: string; headers: Iterable<[string, string]> };
 
 /** Posts a body in pieces, so that a long history is never copied. Gives the response's body, or throws. */
 export type Post = (chunks: Uint8Array[], signal: AbortSignal) => Promise<Readable>;
 
 const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'no_proxy'].flatMap((name) => [name, name.toUpperCase()]);
-const INFLATERS: Record<string, 'createUnzip' | 'createBrotliDecompress' | undefined> = {
-  gzip: 'createUnzip',
-  deflate: 'createUnzip',
-  br: 'createBrotliDecompress',
-};
+const INFLATERS = new Map<unknown, 'createUnzip' | 'createBrotliDecompress'>([
+  ['gzip', 'createUnzip'],
+  ['deflate', 'createUnzip'],
+  ['br', 'createBrotliDecompress'],
+]);
 const ERROR_BYTES = 2 ** 20;
 const MAX_REDIRECTS = 3;
 
@@ -26,12 +27,7 @@ export const isNode = (): boolean => Boolean(globalThis.process?.getBuiltinModul
 export function nodePost(route: Route, redirects = 0): Post {
   const url = new URL(route.url);
   const http = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
-  const proxyEnv = Object.fromEntries(PROXY_VARIABLES.map((name) => [name, process.env[name]]));
-  const agent = agents.getOrInsertComputed(
-    url.protocol + JSON.stringify(proxyEnv),
-    // The timeout closes idle connections only.
-    () => new http.Agent({ keepAlive: true, timeout: 60_000, proxyEnv }),
-  );
+  const agent = agentFor(url.protocol, http.Agent);
   const { protocol, hostname, port, path, auth } = process.getBuiltinModule('node:url').urlToHttpOptions(url);
   const headers = { 'accept-encoding': 'gzip, deflate, br', ...Object.fromEntries(route.headers) };
   const options = { protocol, hostname, port, path, auth, method: 'POST', headers, agent };
@@ -51,7 +47,11 @@ export function nodePost(route: Route, redirects = 0): Post {
       const request = http.request(options, (message) =>
         resolve((message.statusCode ?? 0) < 300 ? inflated(message) : followOrFail(message, chunks, signal)),
       );
-      const abort = () => request.destroy(new Error('The request was cancelled.'));
+      const abort = () => {
+        // A request that still waits for a proxy's tunnel does not report that it was destroyed.
+        reject(signal.reason);
+        request.destroy();
+      };
       signal.addEventListener('abort', abort);
       request.on('error', reject).on('close', () => signal.removeEventListener('abort', abort));
       const length = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
@@ -61,8 +61,22 @@ export function nodePost(route: Route, redirects = 0): Post {
     });
 }
 
+function agentFor(protocol: string, AgentType: typeof Agent): Agent {
+  const proxyEnv = Object.fromEntries(PROXY_VARIABLES.map((name) => [name, process.env[name]?.trim()]));
+  const variable = PROXY_VARIABLES.find(
+    (name) => proxyEnv[name] && name.toLowerCase() === protocol.replace(':', '_proxy'),
+  );
+  // Node would go around such a proxy without a word.
+  if (variable && !/^https?:\/\//.test(proxyEnv[variable] ?? '')) {
+    throw new ModelError('network', `Write ${variable} as http://host:port, or unset it.`, { retryable: false });
+  }
+  // The timeout closes idle connections only.
+  const create = () => new AgentType({ keepAlive: true, timeout: 60_000, proxyEnv });
+  return agents.getOrInsertComputed(protocol + JSON.stringify(proxyEnv), create);
+}
+
 function inflated(message: IncomingMessage): Readable {
-  const inflater = INFLATERS[message.headers['content-encoding']?.toLowerCase() ?? ''];
+  const inflater = INFLATERS.get(message.headers['content-encoding']?.toLowerCase());
   if (!inflater) return message;
   const output = process.getBuiltinModule('node:zlib')[inflater]();
   // Whoever reads the output hears of a failure on either side.

@@ -1,9 +1,10 @@
 import type { Readable } from 'node:stream';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { mayLosePrecision } from '../arguments.ts';
 import { BOUNDS } from '../bounds.ts';
 import { ModelError, type ReplyHooks } from '../model.ts';
 import { type Draft, tooLarge } from './draft.ts';
-import { causeOf, failure, isError } from './failures.ts';
+import { brokeOff, endedEarly, failure, isError } from './failures.ts';
 import type { Reader, Wire } from './protocol.ts';
 
 /** A response's body, from `node:http` or from `fetch`. */
@@ -11,6 +12,8 @@ export type Body = Readable | ReadableStream<Uint8Array>;
 
 /** How long a server may take to end the response after its last event. Waiting keeps the connection for reuse. */
 const LINGER_MS = 250;
+/** How much of a body that is no reply is quoted in the error. */
+const QUOTED_CHARS = 200;
 
 /** Reads a response to its end. Servers ignore `stream` and mislabel bodies, so the first character decides. */
 export function readReply(body: Body, reader: Reader, draft: Draft, hooks: ReplyHooks): Promise<void> {
@@ -29,7 +32,7 @@ export function readReply(body: Body, reader: Reader, draft: Draft, hooks: Reply
     if (isOver) return;
     hasEvents = true;
     if (data[0] === '{' || /^\s*\{/.test(data)) {
-      const event = JSON.parse(data);
+      const event = parse(data);
       if (type === 'error' || isError(event)) throw failure(event);
       if (type) event.type ??= type;
       isOver = reader.event(event);
@@ -47,7 +50,7 @@ export function readReply(body: Body, reader: Reader, draft: Draft, hooks: Reply
       const piece = form ? chunk : chunk.trimStart();
       if (!piece) return;
       form ??= /^[{[]/.test(piece) ? 'json' : 'events';
-      if (form === 'json' || text.length < 200) text += piece;
+      if (form === 'json' || text.length < QUOTED_CHARS) text += piece;
       if (form === 'events') parser.feed(piece);
       if (isOver) linger = setTimeout(onEnd, LINGER_MS);
     } catch (error) {
@@ -58,16 +61,12 @@ export function readReply(body: Body, reader: Reader, draft: Draft, hooks: Reply
   function onEnd(broken?: unknown): void {
     if (isSettled) return;
     try {
-      if (form === 'json' && !broken) readWhole(JSON.parse(text));
+      if (form === 'json' && !broken) readWhole(parse(text));
       // The last event may lack its blank line.
       else if (!broken && !isOver) parser.feed('\n\n');
       if (reader.isComplete()) settle();
-      else if (broken) settle(new ModelError('network', `The connection broke during the reply: ${causeOf(broken)}.`));
-      else if (hasEvents) settle(new ModelError('network', 'The stream ended before the reply was complete.'));
-      else
-        settle(
-          new ModelError('badReply', `The server sent no reply. Check the base URL. It sent: ${text || 'nothing'}`),
-        );
+      else if (broken) settle(brokeOff(broken));
+      else settle(hasEvents ? endedEarly() : noReply(text));
     } catch (error) {
       settle(error);
     }
@@ -88,6 +87,22 @@ export function readReply(body: Body, reader: Reader, draft: Draft, hooks: Reply
 
   const stop = 'getReader' in body ? pumpWeb(body, onChunk, onEnd) : pumpNode(body, onChunk, onEnd);
   return promise;
+}
+
+function noReply(text: string): ModelError {
+  const quoted = text.slice(0, QUOTED_CHARS) || 'nothing';
+  return new ModelError('badReply', `The server sent no reply. Check the base URL. It sent: ${quoted}`);
+}
+
+/** Arguments that come as an object keep the digits of their large numbers, as those that come as text do. */
+function parse(json: string): Wire {
+  const isAtRisk = /(?:input|arguments)"\s*:\s*\{/.test(json) && mayLosePrecision(json);
+  return isAtRisk ? JSON.parse(json, keepDigits) : JSON.parse(json);
+}
+
+function keepDigits(_key: string, value: unknown, token?: { source?: string }): unknown {
+  const isLarge = typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return isLarge && token?.source ? (JSON as Wire).rawJSON(token.source) : value;
 }
 
 type OnChunk = (text: string, bytes: number) => void;

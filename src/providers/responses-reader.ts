@@ -1,5 +1,5 @@
 import { ModelError, type Reply } from '../model.ts';
-import { argsText, type Draft, type DraftCall } from './draft.ts';
+import type { Draft, DraftCall } from './draft.ts';
 import { failure, filtered, isError, refusal } from './failures.ts';
 import type { Layout } from './layout.ts';
 import { listOf, type Reader, textOf, type Wire } from './protocol.ts';
@@ -15,6 +15,7 @@ export function responsesReader(draft: Draft, isStored: boolean): Reader {
   const byKey = new Map<unknown, Slot>();
   let closing: Wire;
   let refused = '';
+  let latest: { index: unknown; id: unknown; slot: Slot } | undefined;
 
   function addSlot(type: string): Slot {
     const slot = { item: { type }, said: '', call: type === 'function_call' ? draft.addCall() : undefined };
@@ -25,12 +26,17 @@ export function responsesReader(draft: Draft, isStored: boolean): Reader {
   function slotOf(event: Wire, type: string): Slot {
     // Servers reuse an index or change an id, but not both.
     const id = event.item_id ?? event.item?.id;
+    // Deltas come in long runs for one item.
+    if (!event.item && latest?.slot.item.type === type && latest.id === id && latest.index === event.output_index) {
+      return latest.slot;
+    }
     const [exact, loose] = [`${event.output_index} ${id}`, event.output_index ?? id];
     const known = loose === undefined ? slots.at(-1) : (byKey.get(exact) ?? byKey.get(loose));
     const isOtherCall = known?.call?.id && event.item?.call_id && known.call.id !== event.item.call_id;
     const isNew = known?.item.type !== type || isOtherCall || event.type === 'response.output_item.added';
     const slot = known && !isNew ? known : addSlot(type);
     byKey.set(exact, slot).set(loose, slot);
+    latest = { index: event.output_index, id, slot };
     return slot;
   }
 
@@ -41,11 +47,7 @@ export function responsesReader(draft: Draft, isStored: boolean): Reader {
   }
 
   function setArgs(call: DraftCall | undefined, value: unknown): void {
-    const args = argsText(value);
-    if (!call || !args || args === call.args) return;
-    draft.count(-call.args.length);
-    call.clear();
-    draft.addArgs(call, args);
+    if (call && value) draft.setArgs(call, value);
   }
 
   function readItem(slot: Slot, item: Wire, isDone: boolean): void {
