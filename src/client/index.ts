@@ -1,4 +1,5 @@
 import type { RunError } from '../../machines/thread.ts';
+import { checkOptions, type Kinds } from '../check-options.ts';
 import { mintId } from '../ids.ts';
 import { applyUpdate, kept } from './apply-update.ts';
 import type { Chat, ChatState } from './chat.ts';
@@ -7,7 +8,7 @@ import { readEvents } from './read-events.ts';
 
 export type { Chat, ChatActions, ChatState } from './chat.ts';
 
-type HeaderValues = Record<string, string>;
+type HeaderValues = Record<string, string> | Headers;
 
 export type ConnectOptions = {
   /** Where the handler is mounted, such as `/api/agent`. */
@@ -16,6 +17,13 @@ export type ConnectOptions = {
   /** A function is asked before each request, so it can renew a token. */
   headers?: HeaderValues | (() => HeaderValues | Promise<HeaderValues>);
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
+};
+
+const OPTIONS: Kinds<ConnectOptions> = {
+  url: ['text', 'an object'],
+  threadId: ['text'],
+  headers: ['an object', 'a function'],
+  fetch: ['a function'],
 };
 
 const CONNECTING: ChatState = { messages: [], text: '', state: 'start', status: 'connecting', pending: [] };
@@ -33,7 +41,12 @@ async function errorOf(response: Response | undefined): Promise<RunError> {
 }
 
 /** A thread on a server. It reconnects by itself, and a request that it repeats takes effect once. */
-export function connect({ url, threadId, headers, fetch: fetchWith = fetch }: ConnectOptions): Chat {
+export function connect(options: ConnectOptions): Chat {
+  checkOptions('A connection', options, OPTIONS);
+  const { url, threadId, headers, fetch: fetchWith = fetch } = options;
+  if (url === undefined || !threadId) {
+    throw new TypeError('A connection needs a url and a threadId, such as crypto.randomUUID().');
+  }
   const base = `${String(url).replace(/\/+$/, '')}/threads/${encodeURIComponent(threadId)}`;
   const listeners = new Set<() => void>();
   let [served, shown] = [CONNECTING, CONNECTING];
@@ -52,7 +65,8 @@ export function connect({ url, threadId, headers, fetch: fetchWith = fetch }: Co
   async function request(path: string, init: RequestInit): Promise<Response | undefined> {
     try {
       const given = typeof headers === 'function' ? await headers() : headers;
-      return await fetchWith(`${base}/${path}`, { ...init, headers: { ...given, ...init.headers } });
+      const all = { ...Object.fromEntries(new Headers(given)), ...init.headers };
+      return await fetchWith(`${base}/${path}`, { ...init, headers: all });
     } catch {
       return undefined;
     }

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import type { Agent } from '../agent.ts';
+import { checkOptions, type Kinds } from '../check-options.ts';
 import { RunFailure, toRunError } from '../errors.ts';
 import { checkLimit } from '../limits.ts';
 import { memory } from '../memory-store.ts';
@@ -34,7 +35,16 @@ export type EvalOptions = {
   onTrial?(progress: { name: string; trial: Trial; done: number; total: number }): void;
 };
 
-const OPTIONS = ['repeat', 'concurrency', 'judges', 'record', 'replay', 'keep', 'signal', 'onTrial'];
+const OPTIONS: Kinds<EvalOptions> = {
+  repeat: [],
+  concurrency: [],
+  judges: ['an object'],
+  record: ['text'],
+  replay: ['text'],
+  keep: ['an object'],
+  signal: ['an object'],
+  onTrial: ['a function'],
+};
 const MAX_TRIALS = 100_000;
 /** Each trial would wait out its retries, so this many outages in a row end the eval. */
 const MAX_OUTAGES = 8;
@@ -44,9 +54,8 @@ const unplayed = (): Trial => ({
   ...{ steps: 0, tokens: 0, cost: 0, ms: 0 },
 });
 
-function checkOptions(options: EvalOptions, trials: number): void {
-  const stray = Object.keys(options).find((name) => !OPTIONS.includes(name));
-  if (stray) throw new TypeError(`An eval has no option "${stray}". Choose from: ${OPTIONS.join(', ')}.`);
+function checkEval(options: EvalOptions, trials: number): void {
+  checkOptions('An eval', options, OPTIONS);
   checkLimit('repeat', options.repeat, true);
   checkLimit('concurrency', options.concurrency, true);
   if (options.record && options.replay) throw new TypeError('Give record or replay, not both.');
@@ -97,10 +106,11 @@ export async function evaluate<Context>(
   given: Cases,
   options: EvalOptions = {},
 ): Promise<Report> {
+  if (typeof given === 'string') throw new TypeError("evaluate takes cases. For a file's text, give parseCases(text).");
   const { repeat = 1, concurrency = 4, judges = {}, keep, onTrial } = options;
   const [agent, cases, began] = [subject as Agent, readCases(given), performance.now()];
   const total = cases.length * repeat;
-  checkOptions(options, total);
+  checkEval(options, total);
   const tape = tapeOf(agent, options);
   await mustFit(agent, cases, judges, (model) => tape(model, ''));
 

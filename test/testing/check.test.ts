@@ -112,7 +112,7 @@ test.each([
   [{ calls: {} }, 'needs a list of sample arguments'],
   [{ calls: { refnud: [{}] } }, 'no tool "refnud"'],
   [{ calls, invariants: [never('refnud')] }, 'no tool "refnud"'],
-  [{ calls, invariant: [] }, 'no "invariant"'],
+  [{ calls, invariant: [] }, 'no option "invariant"'],
   [{ calls, invariants: [async () => false] }, 'true or false'],
   [{ calls, bounds: { calls: 0 } }, 'positive whole number'],
 ])('a check that could not fail is refused: %j', async (options, message) => {

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { checkOptions, type Kinds } from '../../src/check-options.ts';
 import { type Tool, tool } from '../../src/index.ts';
 import { realFolder } from '../text-files.ts';
 import { type Embedder, MeaningIndex } from './meaning-index.ts';
@@ -27,6 +28,13 @@ export type Retrieval = {
   search(query: string, options?: { signal?: AbortSignal }): Promise<Found>;
 };
 
+const OPTIONS: Kinds<RetrievalOptions> = {
+  description: ['text'],
+  embedder: ['an object'],
+  cache: ['text'],
+  minSimilarity: ['a number'],
+};
+
 const PASSAGES = 5;
 const CANDIDATES = 30;
 const FAULTS_SHOWN = 5;
@@ -45,6 +53,7 @@ function fuse(...rankings: Passage[][]): Passage[] {
 
 /** Searches a folder of text and Markdown, in English or Chinese, as it is at the time of each search. */
 export function retrieval(folder: string, options: RetrievalOptions = {}): Retrieval {
+  checkOptions('retrieval()', options, OPTIONS);
   const { description, embedder, cache = 'embeddings.db', minSimilarity = 0.4 } = options;
   if (!(minSimilarity >= 0 && minSimilarity <= 1)) throw new RangeError('minSimilarity must be from 0 to 1.');
   const words = new WordIndex(realFolder(folder));

@@ -1,6 +1,7 @@
 import type { chart } from '../../../machines/chart.ts';
 import type { Ending } from '../../../machines/thread.ts';
 import type { Agent } from '../../agent.ts';
+import { checkOptions, type Kinds } from '../../check-options.ts';
 import { edgesOf } from '../../inspector/edges.ts';
 import { checkLimit, withoutUndefined } from '../../limits.ts';
 import { type AgentOptions, setUp } from '../../options.ts';
@@ -63,22 +64,27 @@ export type Path<Context = unknown> = {
 type Checkable<Context> = Pick<Agent<Context, unknown>, 'options'> & { machine: unknown };
 
 const BOUNDS: Bounds = { calls: 3, perStep: 2, crashes: 1 };
-const OPTIONS = ['calls', 'results', 'contexts', 'invariants', 'bounds', 'timeoutMs', 'maxStates', 'onProgress'];
-
-function mustKnow(given: object, names: string[]): void {
-  const stray = Object.keys(given).find((name) => !names.includes(name));
-  if (stray) throw new TypeError(`check has no "${stray}". Choose from: ${names.join(', ')}.`);
-}
+const BOUND_OPTIONS: Kinds<Bounds> = { calls: [], perStep: [], crashes: [] };
+const OPTIONS: Kinds<CheckOptions> = {
+  calls: [],
+  results: ['an object'],
+  contexts: ['a list'],
+  invariants: ['a list'],
+  bounds: ['an object'],
+  timeoutMs: [],
+  maxStates: [],
+  onProgress: ['a function'],
+};
 
 /** Searches an agent. Without `reduces` it makes the full search that the reductions are tested against. */
 export async function explore(agent: { options: object; machine: unknown }, options: CheckOptions, reduces = true) {
-  mustKnow(options ?? {}, OPTIONS);
+  checkOptions('check', options ?? {}, OPTIONS);
   const setup = setUp(agent.options as AgentOptions);
   await setup.toolbox.refresh();
   const samples = samplesOf(setup, options ?? {});
   const { contexts = [undefined], invariants = [], timeoutMs = 120_000, maxStates = 1_000_000 } = options;
   const bounds = { ...BOUNDS, ...withoutUndefined(options.bounds ?? {}) };
-  mustKnow(bounds, Object.keys(BOUNDS));
+  checkOptions('bounds', bounds, BOUND_OPTIONS);
   for (const [name, value] of Object.entries({ ...bounds, maxStates })) {
     if (name !== 'crashes' || value !== 0) checkLimit(name, value, true);
   }
