@@ -1,9 +1,9 @@
-import { BaseAnthropic } from '@anthropic-ai/sdk/client';
 import type { Model } from '../model.ts';
 import { anthropicMessages } from './anthropic-messages.ts';
-import { type Endpoint, missingKey, resolveEndpoint } from './endpoint.ts';
-import { hostedModel, type SdkClient } from './hosted-model.ts';
+import { ANTHROPIC } from './endpoint.ts';
+import { hostedModel } from './hosted-model.ts';
 import type { ModelOptions } from './options.ts';
+import type { SdkClient } from './sdk-post.ts';
 
 export type { ModelOptions, ToolChoice } from './options.ts';
 
@@ -12,33 +12,15 @@ export type AnthropicOptions = ModelOptions & {
   client?: SdkClient;
 };
 
-const HOME = { baseURL: 'https://api.anthropic.com', prefix: 'ANTHROPIC' };
-
 /** A model of Anthropic, or of any server that speaks its Messages API. */
 export function anthropic(id: string, options: AnthropicOptions = {}): Model {
-  const endpoint = resolveEndpoint(HOME, { ...options, baseURL: options.client?.baseURL ?? options.baseURL });
-  return hostedModel({ provider: 'anthropic', id, options, endpoint, protocol: anthropicMessages, connect });
-}
-
-function connect({ baseURL, apiKey, isHome, variable, headers }: Endpoint, fetch: ModelOptions['fetch']): SdkClient {
-  const token = apiKey ? undefined : variable('AUTH_TOKEN');
-  if (isHome && !apiKey && !token) throw missingKey('ANTHROPIC_API_KEY');
-  const url = new URL(baseURL);
-  const defaultQuery = Object.fromEntries(url.searchParams);
-  url.search = '';
-  return new BaseAnthropic({
-    // The SDK appends a path that begins with /v1 already.
-    baseURL: url.href.replace(/\/v1\/?$/, ''),
-    defaultQuery,
-    fetch,
-    // Given no key, the SDK would look for one of its own. The headers below are what it sends.
-    apiKey: 'unused',
-    defaultHeaders: {
-      ...headers,
-      'x-api-key': apiKey ?? headers['x-api-key'] ?? null,
-      authorization: token ? `Bearer ${token}` : (headers.authorization ?? null),
+  return hostedModel(id, options, {
+    provider: 'anthropic',
+    home: ANTHROPIC,
+    protocol: anthropicMessages,
+    async connect(settings) {
+      const { BaseAnthropic } = await import('@anthropic-ai/sdk/client');
+      return new BaseAnthropic(settings);
     },
-    dangerouslyAllowBrowser: !isHome,
-    logLevel: 'off',
   });
 }

@@ -1,12 +1,11 @@
 import { json } from 'node:stream/consumers';
 import { ModelError } from '../model.ts';
-import { missingKey, resolveEndpoint } from './endpoint.ts';
+import { OPENAI, resolveEndpoint } from './endpoint.ts';
 import { requestFailure } from './failures.ts';
 import { nodePost } from './node-post.ts';
 import type { ModelOptions } from './options.ts';
-import { presets } from './presets.ts';
 import { listOf, type Wire } from './protocol.ts';
-import { redacted, secretsAmong } from './redact.ts';
+import { redacted } from './redact.ts';
 
 export type EmbeddingsOptions = Pick<ModelOptions, 'baseURL' | 'apiKey' | 'headers' | 'env'>;
 
@@ -14,6 +13,8 @@ export type Embeddings = {
   id: string;
   embed(texts: string[], options?: { signal?: AbortSignal }): Promise<number[][]>;
 };
+
+const PATH = '/embeddings';
 
 /** OpenAI's limits for one request. No token is shorter than a byte. */
 const BATCH = { texts: 2048, bytes: 300_000 };
@@ -34,23 +35,12 @@ function batchesOf(texts: string[]): string[][] {
 /** An embedding model of OpenAI, or of any server with its `/embeddings`. Keys follow the rules of `openai()`. */
 export function embeddings(model: string, options: EmbeddingsOptions = {}): Embeddings {
   if (typeof model !== 'string' || !model.trim()) throw new Error("embeddings() needs a model's id.");
-  const endpoint = resolveEndpoint({ baseURL: presets.openai.baseURL, prefix: 'OPENAI' }, options);
-  const url = new URL(endpoint.baseURL);
-  url.pathname = url.pathname.replace(/\/?$/, '/embeddings');
-  const address = url.origin + url.pathname;
-  const headers = Object.entries({
-    'content-type': 'application/json',
-    'openai-organization': endpoint.variable('ORG_ID'),
-    'openai-project': endpoint.variable('PROJECT_ID'),
-    ...endpoint.headers,
-    ...(endpoint.apiKey && { authorization: `Bearer ${endpoint.apiKey}` }),
-    ...options.headers,
-  }).filter((header): header is [string, string] => Boolean(header[1]));
+  const { url, secrets, route } = resolveEndpoint(OPENAI, options);
+  const address = url.origin + url.pathname.replace(/\/?$/, PATH);
 
   async function request(input: string[], signal: AbortSignal): Promise<number[][]> {
-    if (endpoint.isHome && !endpoint.apiKey) throw missingKey('OPENAI_API_KEY');
     const body = Buffer.from(JSON.stringify({ model, input, encoding_format: 'float' }));
-    const response = await nodePost({ url: url.href, headers })([body], signal);
+    const response = await nodePost(route(PATH))([body], signal);
     const reply: Wire = await json(response).catch(() => undefined);
     const byIndex = new Map(listOf(reply?.data).map((item, at) => [item?.index ?? at, item?.embedding]));
     const vectors = input.map((_, at) => byIndex.get(at));
@@ -65,10 +55,7 @@ export function embeddings(model: string, options: EmbeddingsOptions = {}): Embe
       return vectors;
     } catch (error) {
       signal.throwIfAborted();
-      throw redacted(requestFailure(error, address), [
-        url.password,
-        ...secretsAmong([...headers, ...url.searchParams]),
-      ]);
+      throw redacted(requestFailure(error, address), secrets);
     }
   }
 

@@ -109,7 +109,7 @@ export function requestFailure(error: Wire, address: string): ModelError {
     return failure(error.error ?? error.message.replace(/^\d+ /, ''), error.status, error.headers);
   }
   const cause = causeOf(error);
-  if (/invalid header|ByteString/i.test(cause)) {
+  if (/invalid (character in )?header|header name|ByteString/i.test(cause)) {
     return new ModelError('auth', 'The API key or a header holds a character that HTTP cannot send. Copy it again.');
   }
   if (cause.includes('dangerouslyAllowBrowser')) {

@@ -1,56 +1,44 @@
 import { type Model, ModelError, type ModelRequest, type Reply, type ReplyHooks } from '../model.ts';
 import { Draft } from './draft.ts';
-import type { Endpoint } from './endpoint.ts';
+import { type Home, merged, resolveEndpoint } from './endpoint.ts';
 import { causeOf, requestFailure, unreadable } from './failures.ts';
-import { isNode, nodePost, type Route } from './node-post.ts';
+import { isNode, nodePost } from './node-post.ts';
 import type { ModelOptions } from './options.ts';
-import type { Protocol, Target, Wire } from './protocol.ts';
-import { type Body, readReply } from './read-reply.ts';
-import { redacted, secretsAmong } from './redact.ts';
+import type { Protocol, Target } from './protocol.ts';
+import { type Body, readReply, type Send } from './read-reply.ts';
+import { redacted } from './redact.ts';
 import { bodyEncoder } from './request-body.ts';
-
-/** What is used of an SDK's client, so that any version or subclass of it fits. */
-export type SdkClient = {
-  baseURL: string;
-  apiKey?: unknown;
-  authToken?: unknown;
-  buildRequest(options: Wire): Promise<{ url: string; req: { headers: Headers } }>;
-  post(path: string, options: Wire): { asResponse(): Promise<Response> };
-};
+import { clientOptions, type SdkClient, sdkPost } from './sdk-post.ts';
 
 type Parts = {
   provider: string;
-  id: string;
-  options: ModelOptions & { client?: SdkClient };
-  endpoint: Endpoint;
+  home: Home;
   protocol(target: Target): Protocol;
-  connect(endpoint: Endpoint, fetch: ModelOptions['fetch']): SdkClient;
+  /** Loads the provider's SDK, which takes longer than loading all the rest, so only where it sends the requests. */
+  connect(options: ReturnType<typeof clientOptions>): Promise<SdkClient>;
 };
 
-type Send = (chunks: Uint8Array[], signal: AbortSignal) => Promise<Body>;
-
-/** The longest that a timer can wait. Timeouts and retries belong to the chart. */
-const NEVER_MS = 2 ** 31 - 1;
-
-/** Joins a protocol to an SDK's client. Keys stay in this closure. */
-export function hostedModel({ provider, id, options, endpoint, connect, ...parts }: Parts): Model {
+/** Joins a protocol to a way of sending requests. Keys stay in this closure. */
+export function hostedModel(id: string, options: ModelOptions & { client?: SdkClient }, parts: Parts): Model {
+  const { provider, home } = parts;
   if (typeof id !== 'string' || !id.trim()) throw new Error(`${provider}() needs a model's id as its first argument.`);
-  const url = new URL(endpoint.baseURL);
-  const address = url.origin + url.pathname;
-  const target = { id, url, options, isHome: endpoint.isHome, stream: options.stream ?? true };
+  const { client, fetch, stream = true } = options;
+  const { url, isHome, secrets, route } = resolveEndpoint(home, {
+    ...options,
+    baseURL: client?.baseURL ?? options.baseURL,
+  });
+  const target = { id, url, options, isHome, stream };
   const protocol = parts.protocol(target);
   // Signed reasoning is good only with the model that signed it.
   const origin = `${protocol.name} ${url.hostname} ${id}`;
   const encode = bodyEncoder(protocol, target, origin);
-  const headers = { 'content-type': 'application/json', ...protocol.headers, ...options.headers };
-  const isDirect = !options.client && !options.fetch && isNode();
-  let client = options.client;
+  const isDirect = !fetch && isNode();
   let send: Send | undefined;
 
   async function open(): Promise<Send> {
-    client ??= connect(endpoint, options.fetch);
-    // Our own client's address and headers never change, so the SDK works them out once.
-    return isDirect ? nodePost(await routeOf(client, protocol.path, headers)) : sdkPost(client, protocol.path, headers);
+    if (client) return sdkPost(client, { url: protocol.path, headers: merged(protocol.headers, options.headers) });
+    const own = route(protocol.path, protocol.headers);
+    return isDirect ? nodePost(own) : sdkPost(await parts.connect(clientOptions(home, isHome, fetch)), own);
   }
 
   async function reply(request: ModelRequest, hooks: ReplyHooks): Promise<Reply> {
@@ -60,7 +48,7 @@ export function hostedModel({ provider, id, options, endpoint, connect, ...parts
       send ??= await open();
       body = await send(chunks, hooks.signal);
     } catch (error) {
-      fail(requestFailure(error, address), hooks);
+      fail(requestFailure(error, url.origin + url.pathname), hooks);
     }
     const draft = new Draft(hooks, names.fromWire);
     try {
@@ -78,31 +66,9 @@ export function hostedModel({ provider, id, options, endpoint, connect, ...parts
 
   function fail(error: ModelError, { signal }: ReplyHooks, usage?: Reply['usage']): never {
     signal.throwIfAborted();
-    throw redacted(error, secrets(), usage);
-  }
-
-  function secrets(): unknown[] {
-    const named = [...Object.entries({ ...endpoint.headers, ...options.headers }), ...url.searchParams];
-    const keys = [endpoint.apiKey, endpoint.variable('AUTH_TOKEN'), client?.apiKey, client?.authToken, url.password];
-    return [...keys, ...secretsAmong(named)];
+    throw redacted(error, [...secrets, client?.apiKey, client?.authToken], usage);
   }
 
   const { prices, contextWindow, breaker, throttle } = options;
   return { provider, id, prices, contextWindow, breaker, throttle, reply };
-}
-
-async function routeOf(client: SdkClient, path: string, headers: object): Promise<Route> {
-  const { url, req } = await client.buildRequest({ method: 'post', path, headers });
-  // These describe the SDK's own runtime, retries and timeout, none of which apply.
-  return { url, headers: [...req.headers].filter(([name]) => !name.startsWith('x-stainless-')) };
-}
-
-function sdkPost(client: SdkClient, path: string, headers: object): Send {
-  const decoder = new TextDecoder();
-  return async (chunks, signal) => {
-    // Some clients, such as Azure's and Bedrock's, look inside the body.
-    const body = JSON.parse(chunks.map((chunk) => decoder.decode(chunk)).join(''));
-    const response = await client.post(path, { body, signal, headers, maxRetries: 0, timeout: NEVER_MS }).asResponse();
-    return response.body ?? new Blob().stream();
-  };
 }

@@ -1,12 +1,9 @@
 import type { Agent, IncomingMessage } from 'node:http';
 import type { Readable } from 'node:stream';
 import { ModelError } from '../model.ts';
+import type { Route } from './endpoint.ts';
 
-/** Where to post, and with which headers. */
-export type Route = { url: string; headers: Iterable<[string, string]> };
-
-/** Posts a body in pieces, so that a long history is never copied. Gives the response's body, or throws. */
-export type Post = (chunks: Uint8Array[], signal: AbortSignal) => Promise<Readable>;
+type Post = (chunks: Uint8Array[], signal: AbortSignal) => Promise<Readable>;
 
 const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'no_proxy'].flatMap((name) => [name, name.toUpperCase()]);
 const INFLATERS = new Map<unknown, 'createUnzip' | 'createBrotliDecompress'>([
@@ -29,7 +26,7 @@ export function nodePost(route: Route, redirects = 0): Post {
   const http = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
   const agent = agentFor(url.protocol, http.Agent);
   const { protocol, hostname, port, path, auth } = process.getBuiltinModule('node:url').urlToHttpOptions(url);
-  const headers = { 'accept-encoding': 'gzip, deflate, br', ...Object.fromEntries(route.headers) };
+  const headers = { 'accept-encoding': 'gzip, deflate, br', 'user-agent': 'agentchart', ...route.headers };
   const options = { protocol, hostname, port, path, auth, method: 'POST', headers, agent };
 
   async function followOrFail(message: IncomingMessage, chunks: Uint8Array[], signal: AbortSignal): Promise<Readable> {

@@ -1,10 +1,10 @@
-import { OpenAI } from 'openai/client';
 import type { Model } from '../model.ts';
 import { chat } from './chat.ts';
-import { type Endpoint, missingKey, resolveEndpoint } from './endpoint.ts';
-import { hostedModel, type SdkClient } from './hosted-model.ts';
+import { OPENAI } from './endpoint.ts';
+import { hostedModel } from './hosted-model.ts';
 import type { ModelOptions } from './options.ts';
 import { responses } from './responses.ts';
+import type { SdkClient } from './sdk-post.ts';
 
 export type { ModelOptions, ToolChoice } from './options.ts';
 
@@ -15,29 +15,19 @@ export type OpenAIOptions = ModelOptions & {
   client?: SdkClient;
 };
 
-const HOME = { baseURL: 'https://api.openai.com/v1', prefix: 'OPENAI' };
+const APIS = { chat, responses };
 
 /** A model of OpenAI, or of any server that speaks its Chat Completions or Responses API. */
 export function openai(id: string, options: OpenAIOptions = {}): Model {
-  const endpoint = resolveEndpoint(HOME, { ...options, baseURL: options.client?.baseURL ?? options.baseURL });
-  const api = options.api ?? (endpoint.isHome ? 'responses' : 'chat');
-  if (api !== 'chat' && api !== 'responses') throw new Error(`Unknown api "${api}". Choose from: chat, responses.`);
-  const protocol = api === 'chat' ? chat : responses;
-  return hostedModel({ provider: 'openai', id, options, endpoint, protocol, connect });
-}
-
-function connect({ baseURL, apiKey, isHome, variable, headers }: Endpoint, fetch: ModelOptions['fetch']): SdkClient {
-  if (isHome && !apiKey) throw missingKey('OPENAI_API_KEY');
-  return new OpenAI({
-    baseURL,
-    fetch,
-    // The SDK insists on a key, but the header below is what it sends.
-    apiKey: 'unused',
-    adminAPIKey: null,
-    organization: variable('ORG_ID') ?? null,
-    project: variable('PROJECT_ID') ?? null,
-    defaultHeaders: { ...headers, authorization: apiKey ? `Bearer ${apiKey}` : (headers.authorization ?? null) },
-    dangerouslyAllowBrowser: !isHome,
-    logLevel: 'off',
+  const { api } = options;
+  if (api != null && !Object.hasOwn(APIS, api)) throw new Error(`Unknown api "${api}". Choose from: chat, responses.`);
+  return hostedModel(id, options, {
+    provider: 'openai',
+    home: OPENAI,
+    protocol: (target) => APIS[api ?? (target.isHome ? 'responses' : 'chat')](target),
+    async connect(settings) {
+      const { OpenAI } = await import('openai/client');
+      return new OpenAI({ ...settings, adminAPIKey: null, organization: null, project: null });
+    },
   });
 }

@@ -1,5 +1,5 @@
 import type { Model } from '../model.ts';
-import { isSameOrigin } from './endpoint.ts';
+import { ANTHROPIC, isSameOrigin, OPENAI } from './endpoint.ts';
 import { type ModelOptions, readEnv } from './options.ts';
 
 export type Preset = {
@@ -13,9 +13,9 @@ export type PresetName = 'openai' | 'anthropic' | 'deepseek' | 'openrouter' | 'g
 
 /** The providers that can be chosen by name. */
 export const presets: Record<PresetName, Preset> = {
-  openai: { baseURL: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY', defaultModel: 'gpt-6.2-sol' },
+  openai: { baseURL: OPENAI.baseURL, keyVariable: 'OPENAI_API_KEY', defaultModel: 'gpt-6.2-sol' },
   anthropic: {
-    baseURL: 'https://api.anthropic.com',
+    baseURL: ANTHROPIC.baseURL,
     keyVariable: 'ANTHROPIC_API_KEY',
     defaultModel: 'claude-sonnet-5-6',
   },
@@ -36,7 +36,7 @@ export const presets: Record<PresetName, Preset> = {
 
 export type PresetOptions = ModelOptions & { model?: string; api?: 'chat' | 'responses' };
 
-/** A named provider's model. Loads only the SDK that it needs, and throws if the name, key or model is missing. */
+/** A named provider's model. Loads only the protocol that it needs, and throws if the name, key or model is missing. */
 export async function preset(name: string, { model, ...options }: PresetOptions = {}): Promise<Model> {
   const provider = name.trim().toLowerCase();
   if (!Object.hasOwn(presets, provider)) {
@@ -47,8 +47,8 @@ export async function preset(name: string, { model, ...options }: PresetOptions 
   if (!id)
     throw new Error(`${provider} has no default model. Name one that the server has, with --model or \`model\`.`);
 
-  const hasSdk = provider === 'openai' || provider === 'anthropic';
-  const configured = hasSdk ? readEnv(`${provider.toUpperCase()}_BASE_URL`, options.env) : undefined;
+  const hasVariables = provider === 'openai' || provider === 'anthropic';
+  const configured = hasVariables ? readEnv(`${provider.toUpperCase()}_BASE_URL`, options.env) : undefined;
   const baseURL = options.baseURL?.trim() || configured || home;
   let apiKey = options.apiKey?.trim();
   if (keyVariable && isSameOrigin(baseURL, home)) {
@@ -58,6 +58,6 @@ export async function preset(name: string, { model, ...options }: PresetOptions 
   }
   const create =
     provider === 'anthropic' ? (await import('./anthropic.ts')).anthropic : (await import('./openai.ts')).openai;
-  // Other providers borrow OpenAI's SDK, and must see none of its variables.
-  return { ...create(id, { ...options, baseURL, apiKey, env: hasSdk ? options.env : {} }), provider };
+  // Other providers borrow OpenAI's protocol, and must see none of its variables.
+  return { ...create(id, { ...options, baseURL, apiKey, env: hasVariables ? options.env : {} }), provider };
 }

@@ -10,6 +10,9 @@ import type { Reader, Wire } from './protocol.ts';
 /** A response's body, from `node:http` or from `fetch`. */
 export type Body = Readable | ReadableStream<Uint8Array>;
 
+/** Posts a request's body, which comes in pieces. Gives the response's body, or throws. */
+export type Send = (chunks: Uint8Array[], signal: AbortSignal) => Promise<Body>;
+
 /** How long a server may take to end the response after its last event. Waiting keeps the connection for reuse. */
 const LINGER_MS = 250;
 /** How much of a body that is no reply is quoted in the error. */
