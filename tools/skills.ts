@@ -1,8 +1,9 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { ToolError, type Tools, tool } from '../src/index.ts';
+import { pasteHint } from '../src/written-files.ts';
 import { filesIn, isInside, readTextFile, realFolder } from './text-files.ts';
 
 /** What the model knows of a skill before it loads it, and where the skill is. */
@@ -32,16 +33,21 @@ const frontMatter = z.object(
   'its front matter needs the lines "name: …" and "description: …".',
 );
 
-const manifestIn = (folder: string): string | undefined =>
-  ['SKILL.md', 'skill.md'].map((name) => join(folder, name)).find(existsSync);
+const isManifest = (name: string): boolean => name.toLowerCase() === 'skill.md';
+
+function manifestIn(folder: string): string | undefined {
+  const name =
+    statSync(folder, { throwIfNoEntry: false })?.isDirectory() && readdirSync(folder).sort().find(isManifest);
+  return name ? join(folder, name) : undefined;
+}
 
 function parseHead(head: string): unknown {
   try {
-    // The empty line stands for the opening dashes, so that an error has the file's line number.
-    return parse(`\n${head}`, { schema: 'failsafe', logLevel: 'error' });
+    return parse(head, { schema: 'failsafe', logLevel: 'error' });
   } catch (error) {
     const cause = (error as Error).message.split(':\n')[0];
-    throw new Error(`its front matter is not valid YAML: ${cause}. Put quotes around a value that holds a colon.`);
+    const cure = pasteHint(head) || ' Put quotes around a value that holds a colon.';
+    throw new Error(`its front matter is not valid YAML: ${cause}.${cure}`);
   }
 }
 
@@ -56,8 +62,10 @@ function readSkill(path: string, root: string): Skill & { body: string } {
     const source = readTextFile(manifest);
     const match = source.match(FRONT_MATTER);
     if (!match) throw new Error('it must begin with a name and a description between two lines of "---".');
-    const { data, error } = frontMatter.safeParse(parseHead(match.groups?.head ?? ''));
-    if (error) throw new Error(error.issues[0]?.message);
+    // The empty line stands for the opening dashes, so that an error has the file's line number.
+    const head = `\n${match.groups?.head}`;
+    const { data, error } = frontMatter.safeParse(parseHead(head));
+    if (error) throw new Error(error.issues[0]?.message + pasteHint(head));
     if (data.name.normalize() !== basename(resolve(path)).normalize())
       throw new Error(`its name, "${data.name}", must be that of its folder. Rename one of them.`);
     return { ...data, folder, body: source.slice(match[0].length).trim() };
@@ -111,7 +119,7 @@ export function skills(folders: string | string[]): Skills {
     effect: 'read',
     run({ name }) {
       const { folder, reread } = named(name);
-      const files = [...filesIn(folder)].filter((file) => file.toLowerCase() !== 'skill.md').sort();
+      const files = [...filesIn(folder)].filter((file) => !isManifest(file)).sort();
       const more = files.length > FILES_SHOWN ? [`and ${files.length - FILES_SHOWN} more`] : [];
       const list = files.length > 0 ? ['\nIts files, for read_skill_file:', ...files.slice(0, FILES_SHOWN)] : [];
       return [reread(), ...list, ...more].join('\n');

@@ -28,6 +28,7 @@ export async function importModule(path: string) {
 
 /** Loads a user's module, whose default export is an agent. */
 export async function importAgent(path: string): Promise<AgentModule> {
+  if (/\.ya?ml$/i.test(path)) throw new UsageError(`${path} is a config. Give it with --config.`);
   const { default: agent, checks } = await importModule(path);
   // The module may use another copy of the library, so an agent is known by its shape.
   if (typeof agent?.run === 'function' && typeof agent.with === 'function') return { agent, checks };

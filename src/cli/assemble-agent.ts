@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { type Agent, createAgent } from '../index.ts';
 import { withoutUndefined } from '../limits.ts';
@@ -13,6 +14,7 @@ import { blameUser, UsageError } from './exit.ts';
 import { type AgentFlags, SUPPORT_AGENT } from './flags.ts';
 import { isFile } from './store-address.ts';
 import { startTelemetry } from './telemetry.ts';
+import { printNote } from './terminal.ts';
 
 /** For a command that has no use for the real ones, and so must not need their keys. */
 type StandIns = { model?: Model; store?: Store };
@@ -46,8 +48,16 @@ export function noticeOf(agent: Agent, flags: AgentFlags, isDemo = flags.agent =
     : 'The model is real, but the data is fixed.';
 }
 
+/** Either file can start programs, so neither is read just because it is there. */
+function noteUnnamedFile(): void {
+  const files = Object.entries({ 'agent.yaml': '--config', 'agent.ts': '--agent' });
+  const [file, flag] = files.find(([file]) => existsSync(file)) ?? [];
+  if (file) printNote(`${file} is read only if you name it: ${flag} ${file}`);
+}
+
 /** Builds the agent that a command asks for. Flags win over `--config`, which wins over the agent's own options. */
 export async function assembleAgent(flags: AgentFlags, builtIn?: Agent, standIns: StandIns = {}): Promise<Agent> {
+  if (!builtIn && flags.agent === undefined && flags.config === undefined) noteUnnamedFile();
   await loadDotEnv();
   // A scripted demo needs no network, so a broken proxy setting must not stop it.
   const isDemo = builtIn || flags.agent === SUPPORT_AGENT;

@@ -1,9 +1,10 @@
-import { parse } from 'yaml';
+import { parseDocument } from 'yaml';
 import { z } from 'zod';
+import { expected, faultsOf, pasteHint } from '../written-files.ts';
 import { blameUser, UsageError } from './exit.ts';
 import { type FeatureSettings, featureKeys, switchFeatures } from './features/index.ts';
 import { readText } from './read-text.ts';
-import { amount, count, flag, limitsSection, NOT_A_MAPPING, section, text, zeroOrMore } from './settings.ts';
+import { amount, count, flag, limitsSection, named, section, text, zeroOrMore } from './settings.ts';
 
 const trafficKeys = {
   breaker: z
@@ -26,7 +27,7 @@ const modelKeys = {
   maxOutputTokens: count,
   contextWindow: count,
   toolChoice: z.enum(['auto', 'required', 'none']).optional(),
-  providerOptions: z.record(z.string(), z.json(), NOT_A_MAPPING).optional(),
+  providerOptions: named(z.json()).optional(),
   prices: section({
     input: zeroOrMore,
     output: zeroOrMore,
@@ -40,7 +41,10 @@ const modelSection = section(modelKeys);
 const toolSection = section({
   approval: flag,
   timeoutMs: amount,
-  retries: z.int('expected a whole number, 0 or more').nonnegative().optional(),
+  retries: z
+    .int({ error: expected('a whole number, 0 or more') })
+    .nonnegative()
+    .optional(),
   ...trafficKeys,
 });
 
@@ -50,7 +54,7 @@ const agentKeys = {
   limits: limitsSection.optional(),
   wrapUp: flag,
   store: text,
-  tools: z.record(z.string(), toolSection, NOT_A_MAPPING).optional(),
+  tools: named(toolSection).optional(),
 };
 const file = z.preprocess(switchFeatures, section({ ...modelKeys, ...agentKeys, ...featureKeys }));
 
@@ -62,12 +66,15 @@ export type Config = Pick<z.infer<typeof file>, keyof typeof agentKeys> & { mode
 
 /** Reads agent.yaml, or says what is wrong with it and where. */
 export async function loadConfig(path: string): Promise<Config> {
+  if (/\.[cm]?[jt]s$/i.test(path)) throw new UsageError(`${path} is a module. Give it with --agent.`);
   const source = await readText(path);
-  const parsed = file.safeParse(await blameUser(() => parse(source, { merge: true }), `${path} is not valid YAML`));
-  if (!parsed.success) {
-    const faults = parsed.error.issues.map((issue) => [path, z.core.toDotPath(issue.path), `${issue.message}.`]);
-    throw new UsageError(faults.map((parts) => parts.filter(Boolean).join(': ')).join('\n'));
-  }
+  const refusal = (faults: string[]): Error => new UsageError(faults.join('\n') + pasteHint(source));
+  const document = parseDocument(source, { merge: true });
+  // A warning is an unknown tag, as in `instructions: !Be brief`, which would lose part of a value.
+  const [fault] = [...document.errors, ...document.warnings];
+  if (fault) throw refusal([`${path} is not valid YAML: ${fault.message.trimEnd()}`]);
+  const parsed = file.safeParse(await blameUser(() => document.toJS(), path));
+  if (!parsed.success) throw refusal(faultsOf(parsed.error, path));
   const entries = Object.entries(parsed.data);
   const { model, rest = [] } = Object.groupBy(entries, ([key]) => (key in modelKeys ? 'model' : 'rest'));
   return { ...Object.fromEntries(rest), ...(model && { model: Object.fromEntries(model) }) };

@@ -1,21 +1,11 @@
 // What a case may say. It is strict, because a check that is misspelt or empty would pass for ever.
 import { z } from 'zod';
 import { chart } from '../../machines/chart.ts';
+import { expected, faultsOf, mapping } from '../written-files.ts';
 import type { Judge } from './judge.ts';
 
 const isMapping = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
-
-const unless = (expected: string) => (issue: { input?: unknown }) =>
-  issue.input == null ? `expected ${expected}, and found nothing` : `expected ${expected}`;
-
-function mapping<Shape extends z.ZodRawShape>(shape: Shape) {
-  const error = (issue: z.core.$ZodRawIssue): string =>
-    issue.code === 'unrecognized_keys'
-      ? `unknown key "${issue.keys.join('", "')}". Choose from: ${Object.keys(shape).join(', ')}`
-      : unless('lines of the form "key: value"')(issue);
-  return z.strictObject(shape, { error });
-}
 
 /** Takes a short form too. A union would do so, but could not say what is wrong within either form. */
 const shortened = <Short, Long extends z.ZodType>(expand: (value: unknown) => unknown, long: Long) =>
@@ -24,7 +14,7 @@ const shortened = <Short, Long extends z.ZodType>(expand: (value: unknown) => un
 const list = <Item extends z.ZodType>(item: Item, least = 1) =>
   shortened<z.input<Item>, z.ZodArray<Item>>(
     (value) => (Array.isArray(value) || value == null ? value : [value]),
-    z.array(item, { error: unless('one or more values') }).min(least, 'expected one or more values'),
+    z.array(item, { error: expected('one or more values') }).min(least, 'expected one or more values'),
   );
 
 const oneOf = <const Names extends readonly string[]>(names: Names) =>
@@ -32,11 +22,11 @@ const oneOf = <const Names extends readonly string[]>(names: Names) =>
 
 // YAML reads 1.50 as 1.5 and 007 as 7, so a number is not taken for text.
 const text = z
-  .string({ error: (issue) => unless(issue.input == null ? 'text' : 'text. Put it in quotes')(issue) })
+  .string({ error: (issue) => expected(issue.input == null ? 'text' : 'text. Put it in quotes')(issue) })
   .regex(/\S/, 'expected text, and found nothing');
 const notEmpty = (value: unknown): boolean => !isMapping(value) || Object.keys(value).length > 0;
 const EMPTY = 'it is empty, so it checks nothing';
-const most = z.number({ error: unless('a number above 0') }).positive();
+const most = z.number({ error: expected('a number above 0') }).positive();
 
 const pattern = text.check((given) => {
   try {
@@ -59,7 +49,7 @@ function answerChecks() {
 const CALL_STATUSES = ['ok', 'error', 'invalid', 'denied', 'skipped', 'duplicate', 'unknown', 'pending'] as const;
 const callChecks = mapping({
   tool: text,
-  args: z.record(z.string(), z.json(), { error: unless('names and values') }).optional(),
+  args: z.record(z.string(), z.json(), { error: expected('names and values') }).optional(),
   status: oneOf(CALL_STATUSES).optional(),
 });
 const call = shortened<string, typeof callChecks>(
@@ -110,7 +100,7 @@ const suite = mapping({
   defaults: mapping({ ...settings, expect: expectation })
     .partial()
     .optional(),
-  cases: z.array(z.unknown(), { error: unless('a list of cases') }).min(1, 'expected one or more cases'),
+  cases: z.array(z.unknown(), { error: expected('a list of cases') }).min(1, 'expected one or more cases'),
 });
 
 /** A case as it is written. */
@@ -133,9 +123,6 @@ export function refuse(faults: string[]): void {
   const more = faults.length > LISTED_FAULTS ? [`And ${faults.length - LISTED_FAULTS} more.`] : [];
   if (faults.length > 0) throw new TypeError([...faults.slice(0, LISTED_FAULTS), ...more].join('\n'));
 }
-
-const faultsOf = ({ issues }: z.ZodError, where = ''): string[] =>
-  issues.map(({ path, message }) => `${[where, z.core.toDotPath(path), message].filter(Boolean).join(': ')}.`);
 
 /** A setting with nothing after it is unset. An expectation like that is refused. */
 const withoutBlanks = (value: unknown): unknown =>

@@ -26,6 +26,7 @@ export function useAgent<Context, Output>(agent: Agent<Context, Output>, options
 /** A conversation with an agent on a server. */
 export function useAgent(server: ConnectOptions): UseAgent;
 export function useAgent(source: Agent | ConnectOptions, options: PageOptions = {}): UseAgent {
+  if (Object(source) !== source) throw new TypeError('useAgent takes an agent, or { url, threadId }.');
   const agent = 'machine' in source ? source : undefined;
   const server = 'machine' in source ? undefined : source;
   const { threadId, owner, context } = { ...options, ...server };

@@ -25,6 +25,11 @@ test('a skill is listed by name and description, and loaded on demand with its f
   expect(skills('skills/tea').skills).toEqual(offered.skills);
 });
 
+test('the name of SKILL.md may be in any case', () => {
+  useFiles({ 'skills/tea/Skill.MD': FILES['skills/tea/SKILL.md'] });
+  expect(skills('skills').skills).toMatchObject([{ name: 'tea' }]);
+});
+
 test('no path or link leads out of a skill', async () => {
   useFiles({ ...FILES, 'elsewhere/SKILL.md': '---\nname: linked\ndescription: d\n---' });
   symlinkSync('../../private.txt', 'skills/tea/link');
@@ -40,6 +45,7 @@ test.each([
   ['# Tea', 'must begin with a name'],
   ['---\n---', 'needs the lines'],
   ['---\nname: tea\n---', 'needs a description'],
+  ['---\nname: tea\ndescription:\u00a0d\n---', '\nLine 3 has a no-break'],
   ['---\nname: Tea\ndescription: d\n---', 'lowercase'],
   ['---\nname: coffee\ndescription: d\n---', 'that of its folder'],
   ['---\nname: tea\ndescription: Use when: thirsty\n---', 'not valid YAML.*line 3'],

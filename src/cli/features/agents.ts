@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type Agent, createAgent, type Tools, type Toolset } from '../../index.ts';
-import { limitsSection, NOT_A_MAPPING, section, text } from '../settings.ts';
+import { limitsSection, named, section, text } from '../settings.ts';
 import { feature } from './feature.ts';
 
 const child = section({
@@ -28,7 +28,7 @@ async function share({ options }: Agent, names: string[]): Promise<{ tools: Tool
 }
 
 export const agents = feature({
-  schema: z.record(z.string(), child, NOT_A_MAPPING),
+  schema: named(child),
   async load(children, { agent }) {
     const { subagent } = await import('../../../tools/subagent.ts');
     const { output: _, ...inherited } = agent.options;

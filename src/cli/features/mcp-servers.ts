@@ -4,12 +4,12 @@ import type { McpServer } from '../../../tools/mcp/index.ts';
 import { variable } from '../environment.ts';
 import { UsageError } from '../exit.ts';
 import { closeAtEnd } from '../opened.ts';
-import { count, flag, NOT_A_MAPPING, section, text } from '../settings.ts';
+import { count, flag, named, section, text } from '../settings.ts';
 import { feature } from './feature.ts';
 
 // YAML reads a port or `true` as a number or a flag, but a process takes only text.
 const word = z.union([z.string(), z.number(), z.boolean()], 'expected text').transform(String);
-const words = z.record(z.string(), word.nullable(), NOT_A_MAPPING).optional();
+const words = named(word.nullable()).optional();
 
 const entry = section({
   type: z.enum(['stdio', 'http', 'streamable-http', 'streamableHttp'], 'expected stdio or http').optional(),
@@ -57,7 +57,7 @@ function serverOf(name: string, given: Entry, folder: string): McpServer {
 }
 
 export const mcpServers = feature({
-  schema: z.record(z.string(), entry, NOT_A_MAPPING),
+  schema: named(entry),
   async load(entries, { folder }) {
     const enabled = Object.entries(entries).filter(([, { disabled }]) => !disabled);
     const servers = Object.fromEntries(enabled.map(([name, given]) => [name, serverOf(name, given, folder)]));
