@@ -38,7 +38,7 @@ function act<Type extends MachineEvent['type'], Params = undefined>(script: Scri
     if (facts.length === 0 && !from && !set) return;
     const before = from ? { ...context, ...from } : context;
     const after = apply(before, facts);
-    enqueue.assign(set ? { ...after, ...set } : after);
+    enqueue.assign(() => (set ? { ...after, ...set } : after));
     if (facts.length > 0) enqueue({ type: 'publish', params: { facts, before } } as never);
     if (effect) enqueue(effect as never);
   }) as Action<Params>;

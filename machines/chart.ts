@@ -1,34 +1,32 @@
-import { type CallbackActorLogic, fromCallback, setup } from 'xstate';
+import { fromCallback, setup } from 'xstate';
 import { actions, BLANK_CONTEXT, type Opening, type Published } from './actions.ts';
 import type { Context, MachineEvent } from './events.ts';
 import { guards } from './guards.ts';
 import { type Result, resultOf } from './result.ts';
 import type { Doubt, OpenCall, StopReason } from './thread.ts';
 
-/** An effect that lasts as long as its state. An agent provides the real ones. */
-export type StateEffect = CallbackActorLogic<MachineEvent, Context>;
-const idle: StateEffect = fromCallback(() => {});
+/** Stands for an effect. An agent provides the real ones. */
+const effect = (): void => {};
 
-const contextOf = ({ context }: { context: Context }): Context => context;
-const effect = <Name extends string>(src: Name) => ({ id: src, src, input: contextOf });
+/** A state's effect starts on entry and is ended on exit. An invoked actor would do the same, at twice the cost. */
+const doing = <Name extends string>(...entry: Name[]) => ({ entry, exit: 'endEffect' as const });
 const stop = (reason: StopReason) => ({ type: 'stop', params: { reason } }) as const;
 
 /** The agent's loop. It chooses every step, and does nothing itself. */
 export const chart = setup({
   types: {} as { context: Context; events: MachineEvent; input: Opening; output: Result<unknown>; tags: 'waiting' },
   guards,
-  actors: {
-    attend: fromCallback(() => {}),
-    callModel: idle,
-    compactHistory: idle,
-    checkReply: idle,
-    awaitPerson: idle,
-    saveStep: idle,
-    backOff: idle,
-    recallThread: idle,
-  },
+  actors: { attend: fromCallback(effect) },
   actions: {
     ...actions,
+    callModel: effect,
+    compactHistory: effect,
+    checkReply: effect,
+    awaitPerson: effect,
+    saveStep: effect,
+    backOff: effect,
+    recallThread: effect,
+    endEffect: effect,
     publish: (_, _params: Published) => {},
     runCall: (_, _params: OpenCall) => {},
     findOutcome: (_, _params: Doubt) => {},
@@ -50,8 +48,7 @@ export const chart = setup({
       ],
     },
     think: {
-      entry: 'readInbox',
-      invoke: effect('callModel'),
+      ...doing('readInbox', 'callModel'),
       always: [
         { guard: 'nearlyFull', target: 'compact' },
         { guard: 'canStartRead', actions: 'startCall' },
@@ -63,7 +60,7 @@ export const chart = setup({
       },
     },
     validate: {
-      invoke: effect('checkReply'),
+      ...doing('checkReply'),
       on: {
         'reply.checked': [
           { guard: 'isAnswer', target: 'finish', actions: 'answer' },
@@ -85,7 +82,7 @@ export const chart = setup({
     },
     approve: {
       tags: 'waiting',
-      invoke: effect('awaitPerson'),
+      ...doing('awaitPerson'),
       always: [
         { guard: 'hasMail', target: 'observe' },
         { guard: 'allDecided', target: 'execute' },
@@ -98,15 +95,14 @@ export const chart = setup({
     },
     reconcile: {
       tags: 'waiting',
-      invoke: effect('awaitPerson'),
+      ...doing('awaitPerson'),
       always: [
         { guard: 'hasMail', target: 'observe' },
         { guard: 'allResolved', target: 'execute' },
       ],
     },
     observe: {
-      entry: 'closeStep',
-      invoke: effect('saveStep'),
+      ...doing('closeStep', 'saveStep'),
       on: {
         'step.saved': [
           { guard: 'canWrapUp', target: 'think', actions: 'askToWrapUp' },
@@ -121,14 +117,14 @@ export const chart = setup({
       },
     },
     compact: {
-      invoke: effect('compactHistory'),
+      ...doing('compactHistory'),
       on: {
         'history.compacted': { target: 'think', actions: 'addCompaction' },
         'model.failed': { target: 'error', actions: 'addFailure' },
       },
     },
     error: {
-      invoke: effect('backOff'),
+      ...doing('backOff'),
       on: {
         'backoff.ended': [
           { guard: 'maxTokens', target: 'finish', actions: stop('budget') },
@@ -142,7 +138,7 @@ export const chart = setup({
     },
     // A restored snapshot cannot know what happened after it was taken, so the store is asked first.
     recover: {
-      invoke: effect('recallThread'),
+      ...doing('recallThread'),
       on: {
         'user.*': { actions: 'defer' },
         'thread.recalled': { target: 'start', actions: ['replayDeferred', 'recall'] },

@@ -1,14 +1,13 @@
 // The effects that last as long as a state.
-import { type AnyActorRef, fromCallback } from 'xstate';
+import type { AnyActorRef } from 'xstate';
 import { pendingOf } from '../machines/calls.ts';
-import type { StateEffect } from '../machines/chart.ts';
 import type { Context } from '../machines/events.ts';
 import { isRetryable } from '../machines/guards.ts';
 import { backoffMs, sleep } from './clock.ts';
 import { compactHistory } from './compact.ts';
 import { toRunError } from './errors.ts';
 import { recallThread } from './recall.ts';
-import { type Run, runs } from './run.ts';
+import { type Run, runOf } from './run.ts';
 import { Task } from './task.ts';
 import { callModel } from './think.ts';
 import { checkReply } from './validate.ts';
@@ -18,20 +17,26 @@ type Work = (run: Run, task: Task, context: Context) => Promise<void>;
 /** A model and tools that never wait would starve timers, so the event loop gets a turn this often. */
 const YIELD_EVERY_MS = 50;
 
-function effect(work: Work, onExit?: (run: Run) => void): StateEffect {
-  return fromCallback(({ self, input }) => {
-    const run = runs.get(self._parent as AnyActorRef);
-    // XState restarts a restored snapshot's effects, which must not act on what it remembers.
+type Moment = { self: AnyActorRef; context: Context };
+
+async function perform(work: Work, run: Run, task: Task, context: Context): Promise<void> {
+  try {
+    // The chart is still in its transition, and may leave the state before that is over.
+    await run.hold(task);
+    if (!task.ended) await work(run, task, context);
+  } catch (error) {
+    task.finish({ type: 'run.broke', error: toRunError(error) }, true);
+  }
+}
+
+function effect(work: Work): (moment: Moment) => void {
+  return ({ self, context }) => {
+    const run = runOf(self);
+    // A restored snapshot must not act on what it remembers.
     if (!run || (run.isRecovering && work !== recallThread)) return;
-    const task = new Task(run);
-    const held = run.hold(task);
-    const working = held ? held.then(() => (task.ended ? undefined : work(run, task, input))) : work(run, task, input);
-    working.catch((error) => task.finish({ type: 'run.broke', error: toRunError(error) }, true));
-    return () => {
-      task.end();
-      onExit?.(run);
-    };
-  });
+    run.effect = new Task(run);
+    void perform(work, run, run.effect, context);
+  };
 }
 
 const saveStep: Work = async (run, task) => {
@@ -62,6 +67,7 @@ function watchExpiry(run: Run, task: Task): void {
 
 const awaitPerson: Work = async (run, task) => {
   run.stopTicking();
+  task.onEnd(() => run.startTicking());
   await run.journal.release('waiting');
   if (!task.ended) watchExpiry(run, task);
   if (!task.ended) run.emit({ type: 'waiting', pending: pendingOf(run.thread) });
@@ -72,8 +78,9 @@ export const stateEffects = {
   callModel: effect(callModel),
   compactHistory: effect(compactHistory),
   checkReply: effect(checkReply),
-  awaitPerson: effect(awaitPerson, (run) => run.startTicking()),
+  awaitPerson: effect(awaitPerson),
   saveStep: effect(saveStep),
   backOff: effect(backOff),
   recallThread: effect(recallThread),
+  endEffect: ({ self }: Moment): void => runOf(self)?.effect?.end(),
 };

@@ -13,7 +13,7 @@ import { findOutcome, runCall } from './execute.ts';
 import { mintId } from './ids.ts';
 import { readContent, readMessages } from './input.ts';
 import type { Setup } from './options.ts';
-import { Run, runs } from './run.ts';
+import { Run, runOf } from './run.ts';
 
 export type MachineInput<Context = unknown, Output = unknown> = Listeners<Output> & {
   prompt?: Content;
@@ -105,7 +105,7 @@ function tellStates(run: Run): void {
 
 /** Starts with the machine and closes its run when it stops. A second start, or one with no run, is a restore. */
 function attend(setup: Setup, actor: AnyActorRef): () => void {
-  let run = runs.get(actor);
+  let run = runOf(actor);
   if (!run || run.isAttended) {
     const { threadId, owner } = actor.getSnapshot().context;
     run = bareRun(setup, (actor as Actor<AnyActorLogic>).options.input, threadId, run).bind(actor, owner);
@@ -127,7 +127,7 @@ function withRun<Params>(
   act: (run: Run, params: Params) => void,
 ): (args: { self: AnyActorRef }, params: Params) => void {
   return ({ self }, params) => {
-    const run = runs.get(self);
+    const run = runOf(self);
     if (run && !run.isRecovering) act(run, params);
   };
 }
@@ -146,7 +146,7 @@ export function machineOf(setup: Setup): typeof chart {
     return opening;
   });
   return chart.provide({
-    actors: { ...stateEffects, attend: fromCallback(({ self }) => attend(setup, self._parent as AnyActorRef)) },
-    actions: { ...actions, begin },
+    actors: { attend: fromCallback(({ self }) => attend(setup, self._parent as AnyActorRef)) },
+    actions: { ...stateEffects, ...actions, begin },
   });
 }

@@ -29,8 +29,10 @@ export type RunSetup = Listeners & {
   earlier?: Promise<void>;
 };
 
-/** Finds the run of each actor, since the machine's context holds only JSON. */
-export const runs = new WeakMap<AnyActorRef, Run>();
+const RUN = Symbol('run');
+
+/** The run of an actor, since the machine's context holds only JSON. */
+export const runOf = (actor: AnyActorRef | undefined): Run | undefined => (actor as { [RUN]?: Run } | undefined)?.[RUN];
 
 /** A person's words are stored at once, so that no crash loses them. */
 const FROM_A_PERSON = new Set<Fact['type']>(['message.received', 'call.answered']);
@@ -49,6 +51,8 @@ export class Run implements JournalListener {
   journal: Journal;
   clock: Clock;
   actor!: AnyActorRef;
+  /** The effect of the state that the chart is in. */
+  effect: Task | undefined;
   calls = new Map<string, Task>();
   /** The calls that the chart has started, and whose tools have not been entered. */
   unstarted = new Set<string>();
@@ -77,7 +81,7 @@ export class Run implements JournalListener {
   bind(actor: AnyActorRef, owner: string | null): this {
     this.actor = actor;
     this.journal.owner = owner;
-    runs.set(actor, this);
+    Object.defineProperty(actor, RUN, { value: this, configurable: true });
     const { models, watchers } = this.setup;
     const note = (text: string): void => {
       this.#note = text;
@@ -244,6 +248,7 @@ export class Run implements JournalListener {
   async #close(): Promise<void> {
     const { thread, journal } = this;
     const isWaiting = !thread.ending && this.actor.getSnapshot().hasTag('waiting');
+    this.effect?.end();
     this.stopTicking();
     this.#dropCalls();
     await journal.close(thread.ending?.status ?? (isWaiting ? 'waiting' : 'running'));

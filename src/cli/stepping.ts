@@ -11,7 +11,7 @@ import { detail, type Trace } from './trace.ts';
 
 /** A run is held at its effects. Those of `execute` are its calls, and only a restored snapshot enters `recover`. */
 const STATES = Object.values(chart.root.states)
-  .filter(({ key, invoke }) => key === 'execute' || (invoke.length > 0 && key !== 'recover'))
+  .filter(({ key, exit }) => key === 'execute' || (exit.length > 0 && key !== 'recover'))
   .map(({ key }) => key);
 
 const HELP = 's or Enter: step · c: continue · p: pause · q: cancel the run';

@@ -8,7 +8,7 @@ import type { Clock } from '../clock.ts';
 import type { DriveOptions } from '../drive.ts';
 import { type AgentOptions, type AgentThread, createAgent, type Reply, type Store } from '../index.ts';
 import { resolveLimits } from '../limits.ts';
-import { runs } from '../run.ts';
+import { runOf } from '../run.ts';
 import type { AnyTool } from '../tool.ts';
 
 export const THREAD_ID = 'played';
@@ -119,14 +119,14 @@ export class Stage {
   timeOut(ref = ''): void {
     const before = [...this.#timers];
     // A task has one timer, so replacing it shows which one that was.
-    const task = runs.get(this.#actor as AnyActorRef)?.calls.get(ref);
+    const task = runOf(this.#actor)?.calls.get(ref);
     task?.after(0, () => {});
     before.find((timer) => !this.#timers.has(timer))?.callback();
   }
 
   /** Stops the process where it stands, with all that it knew stored, cuts it off from the store and frees its lease. */
   async kill(): Promise<void> {
-    const run = this.#actor && runs.get(this.#actor);
+    const run = runOf(this.#actor);
     if (run && this.isDriving) {
       const { send } = run;
       run.send = () => {};

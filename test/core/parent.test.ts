@@ -1,6 +1,6 @@
 import { memory } from 'agentchart';
 import { expect, test, vi } from 'vitest';
-import { createActor, createMachine, fromCallback, sendTo, spawnChild, stopChild, toPromise, waitFor } from 'xstate';
+import { createActor, createMachine, sendTo, spawnChild, stopChild, toPromise, waitFor } from 'xstate';
 import { z } from 'zod';
 import { call, calling, DONE, gate, scripted, statusesIn } from '../support/agents.ts';
 import { shop } from '../support/shop.ts';
@@ -103,6 +103,6 @@ test('provide replaces a guard, a state effect and a call effect', async () => {
   expect([dry.reason, statusesIn(dry), ledger, requests.length]).toEqual(['maxSteps', ['ok'], [], 1]);
 
   const failure = { code: 'offline', message: 'Offline.', retryable: false };
-  const callModel = fromCallback(({ sendBack }) => sendBack({ type: 'model.failed', failure }));
-  expect((await run(scripted([calling(call('none'))]).agent, { actors: { callModel } })).error.code).toBe('offline');
+  const callModel = ({ self }) => self.send({ type: 'model.failed', failure });
+  expect((await run(scripted([calling(call('none'))]).agent, { actions: { callModel } })).error.code).toBe('offline');
 });

@@ -11,6 +11,7 @@ import { MOVES, movesAt, nameOf } from './moves.ts';
 
 /** A search that grows past this has found a run with no end. */
 const MOST_EDGES = 10_000;
+const EFFECTS = ['callModel', 'compactHistory', 'endEffect'];
 
 /** What can be seen of a step from outside. */
 export function seenIn({ value, context, output }, { started, asked }) {
@@ -37,19 +38,21 @@ export function subjectOf({ context }, { target }) {
 
 /** Takes one step of the chart and runs no effect. XState's `transition` does not tell which transitions it took. */
 function stepper() {
-  const [met, calls] = [[], []];
+  const [met, actions] = [[], []];
   const self = createActor(
     fromTransition(() => null, null),
     { inspect: inspectorFor(met) },
   );
-  const actionExecutor = ({ type, params }) => type === 'runCall' && calls.push(params.ref);
+  const actionExecutor = (action) => actions.push(action);
   const scope = { self, system: self.system, actionExecutor, defer() {}, stopChild() {} };
   return (before, event) => {
     const snapshot = before ? chart.transition(before, event, scope) : chart.getInitialSnapshot(scope, event);
-    const { context, children } = snapshot;
+    const { context } = snapshot;
+    const taken = actions.splice(0);
     // An effect that is stopped in the step that started it never gets as far as the tool or the model.
-    const started = calls.splice(0).filter((ref) => isRunning(callByRef(context, ref) ?? {}));
-    const isAsked = ['callModel', 'compactHistory'].some((id) => children[id] && children[id] !== before?.children[id]);
+    const refs = taken.filter(({ type }) => type === 'runCall').map(({ params }) => params.ref);
+    const started = refs.filter((ref) => isRunning(callByRef(context, ref) ?? {}));
+    const isAsked = /^(callModel|compactHistory)$/.test(taken.findLast(({ type }) => EFFECTS.includes(type))?.type);
     const seen = seenIn(snapshot, { started, asked: isAsked ? [context.model] : [] });
     return { snapshot, seen, met: [...met.splice(0), ...metAtRest(snapshot)] };
   };

@@ -40,7 +40,10 @@ function callsFor(context, names) {
 const reply = (on, text) => ({
   on,
   event: (context, names) => ({ type: 'model.replied', reply: { text }, calls: callsFor(context, names || []), usage }),
-  play: (world, names) => world.request.resolve({ text, calls: callsFor(world.context, names || []), usage }),
+  play(world, names) {
+    const calls = callsFor(world.context, names || []).map(({ ref: _, ...call }) => call);
+    world.request.resolve({ text, calls, usage });
+  },
 });
 const answer = (text) => reply(({ value, context }) => once(value === 'think' && !context.step), text);
 
