@@ -45,7 +45,7 @@ export class Narrator {
   next(room: Room, isOver: boolean): AgUiEvent[] {
     const { view, state } = room;
     const draft = isOver ? undefined : room.draft;
-    if (view !== this.#view || (this.#open && this.#open.draft !== draft)) this.#tellMessages(messagesOf(room), draft);
+    if (view !== this.#view || (this.#open && this.#open.draft !== draft)) this.#tellMessages(room, draft);
     this.#view = view;
     this.#tellStep(isOver ? undefined : state);
     if (draft?.text) this.#tellDraft(draft, replyId(view.read));
@@ -77,7 +77,7 @@ export class Narrator {
   }
 
   /** Ends the streamed text, and gives its id if it became a reply. The text of a failed attempt is taken back. */
-  #closeDraft(messages: Message[], draft: Draft | undefined): string | undefined {
+  #closeDraft(room: Room, messages: Message[], draft: Draft | undefined): string | undefined {
     if (!this.#open || this.#open.draft === draft) return undefined;
     const { messageId, text } = this.#open;
     const reply = messages.findLast(({ id }) => id === messageId)?.content;
@@ -85,12 +85,13 @@ export class Narrator {
     if (isKept) this.#tellText(messageId, reply.slice(text.length));
     this.#events.push({ type: 'TEXT_MESSAGE_END', messageId });
     this.#open = undefined;
-    if (!isKept) this.#snapshot(messages.filter(({ id }) => this.#told.has(id)));
+    if (!isKept) this.#snapshot(messagesOf(room).filter(({ id }) => this.#told.has(id)));
     return isKept ? messageId : undefined;
   }
 
-  #tellMessages(messages: Message[], draft: Draft | undefined): void {
-    const streamed = this.#closeDraft(messages, draft);
+  #tellMessages(room: Room, draft: Draft | undefined): void {
+    const messages = messagesOf(room, room.view.history.sharedWith(this.#view?.history));
+    const streamed = this.#closeDraft(room, messages, draft);
     for (const message of messages) {
       const messageId = message.id;
       if (this.#told.has(messageId)) continue;

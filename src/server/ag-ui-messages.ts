@@ -29,11 +29,14 @@ function resultOf({ ref, result: { status, text } }: Call): AgUiMessage {
 }
 
 /** A user's message keeps the id that it was sent with, so a client that sends it again adds nothing. */
-export function messagesOf({ view, received }: Room): AgUiMessage[] {
-  const ids = [...received];
-  // A fork begins with messages that it never received.
-  let next = ids.length - view.messages.filter(({ role }) => role === 'user').length;
-  return view.messages.flatMap((message, at): AgUiMessage[] => {
+export function messagesOf({ view, received }: Room, start = 0): AgUiMessage[] {
+  const messages = view.history.from(start);
+  const fromUser = messages.filter(({ role }) => role === 'user').length;
+  const ids = fromUser > 0 ? [...received] : [];
+  // Counted from the end, since a fork begins with messages that it never received.
+  let next = ids.length - fromUser;
+  return messages.flatMap((message, offset): AgUiMessage[] => {
+    const at = start + offset;
     if (message.role === 'user')
       return [{ id: ids[next++] ?? `user-${at}`, role: 'user', content: contentOf(message.content) }];
     const { text, calls } = message;

@@ -84,7 +84,7 @@ export class Room {
     if (entries.length === 0 && leased === this.#loaded.leased) return;
     this.#loaded = replay(this.threadId, this.#loaded, { entries, leased });
     this.#last = entries.at(-1) ?? this.#last;
-    this.view = viewOf(this.threadId, this.#loaded);
+    this.view = viewOf(this.threadId, this.#loaded, this.view);
     this.changes.notify();
   }
 }

@@ -54,7 +54,8 @@ export function routesOf(agent: Agent<unknown, unknown>, desk: Desk, basePath: s
   app.get('/threads/:id', ({ env, req }) =>
     inOwnRoom(env, req.param('id'), ({ view, draft, state }) => {
       if (view.owner === undefined) throw noSuchThread();
-      return json({ messages: view.messages, text: draft?.text ?? '', state, ...view.standing, output: view.output });
+      const messages = view.history.from(0);
+      return json({ messages, text: draft?.text ?? '', state, ...view.standing, output: view.output });
     }),
   );
 

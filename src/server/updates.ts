@@ -19,9 +19,11 @@ export function tellUpdates(): Teller {
     const update: Update = {};
     const text = draft?.text ?? '';
     if (view !== told.view) {
-      const { length } = view.messages;
-      const edits = view.messages.flatMap((message, at) => editsOf(at, told.view?.messages[at], message));
-      if (edits.length > 0 || length !== told.view?.messages.length) update.history = { length, edits };
+      const [{ history }, before] = [view, told.view?.history];
+      const start = history.sharedWith(before);
+      const old = before?.from(start) ?? [];
+      const edits = history.from(start).flatMap((message, at) => editsOf(start + at, old[at], message));
+      if (edits.length > 0 || history.length !== before?.length) update.history = { length: history.length, edits };
       if (!sameJson(view.standing, told.view?.standing)) update.standing = view.standing;
     }
     if (state !== told.state) update.state = state;
