@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { type Agent, createAgent } from '../index.ts';
+import type { Agent } from '../index.ts';
 import { messageOf, UsageError } from './exit.ts';
 import { SUPPORT_AGENT } from './flags.ts';
 
@@ -38,6 +38,8 @@ export async function importAgent(path: string): Promise<AgentModule> {
 /** What `check` searches: a user's module, or the support demo with a ledger that stays empty. */
 export async function loadChecked(name: string): Promise<AgentModule> {
   if (name !== SUPPORT_AGENT) return importAgent(name);
+  // The commands that only read threads load this file, and need no machine.
+  const { createAgent } = await import('../agent.ts');
   const { supportOptions } = await import('../../tools/demo/support/agent.ts');
   const { checks, emptyLedger } = await import('../../tools/demo/support/checks.ts');
   return { agent: createAgent(supportOptions(emptyLedger)) as Agent, checks };

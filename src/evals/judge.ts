@@ -1,4 +1,3 @@
-import { TaskCancelledError, TimeoutStrategy, timeout } from 'cockatiel';
 import { isNamed, messageOf, RunFailure } from '../errors.ts';
 import type { Seen } from './trial.ts';
 
@@ -12,6 +11,8 @@ const TIMEOUT_MS = 120_000;
 
 /** Gives the failure, if there is one. Throws if the judge gave no verdict. */
 export async function askJudge(judge: Judge, name: string, input: JudgeInput): Promise<string | undefined> {
+  // Most evals have no judge.
+  const { TaskCancelledError, TimeoutStrategy, timeout } = await import('cockatiel');
   let verdict: unknown;
   try {
     const patience = timeout(TIMEOUT_MS, TimeoutStrategy.Aggressive);
