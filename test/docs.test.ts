@@ -17,12 +17,12 @@
  * replies are scripted: always SCRIPTED_ANSWER, with no calls. So a sample that asserts on a result needs
  * `scriptedModel`. Connecting to any port that this process did not open fails the sample.
  */
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { Server, Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
-import { root } from './support/project.ts';
+import { readProjectFile, root } from './support/project.ts';
 import { commandsIn, declaredTests, pages } from './support/samples.ts';
 
 const RUNNABLE = ['run', 'check', 'demo', 'chart'];
@@ -142,4 +142,21 @@ test.each(PAGES_WITH_CHART)('the diagram in %s is what `agentchart chart` prints
 test('no sample escapes these checks by the name of its language', () => {
   const unchecked = /^(typescript|javascript|bash|shell|console|zsh|yml)$/;
   expect(pages.flatMap(({ blocks }) => blocks).filter(({ language }) => unchecked.test(language))).toEqual([]);
+});
+
+test('every link between pages leads to a file, and to a heading that it has', () => {
+  const slug = (heading: string) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-');
+  const headingsOf = (page: string) => (readProjectFile(page).match(/(?<=^#+ ).*/gm) ?? []).map(slug);
+  const broken = pages.flatMap(({ page }) =>
+    [...readProjectFile(page).matchAll(/\]\(([\w./-]*)(?:#([\w-]+))?\)/g)].flatMap(([link, file, heading]) => {
+      const target = file ? join(dirname(page), file) : page;
+      const isThere = existsSync(join(root, target)) && (!heading || headingsOf(target).includes(heading));
+      return isThere ? [] : `${page}: ${link}`;
+    }),
+  );
+  expect(broken).toEqual([]);
 });

@@ -1,4 +1,3 @@
-export { atMost, enforce, type Match, never, neverAfter, onlyAfter, onlyWithApproval, type Rule } from '../rules.ts';
 export {
   type Bounds,
   type CheckOptions,
