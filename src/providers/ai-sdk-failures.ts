@@ -11,7 +11,7 @@ export function sdkFailure(error: Wire, isReplying: boolean): ModelError {
   if (error?.statusCode >= 400) {
     return failure(bodyOf(error), error.statusCode, new Headers(error.responseHeaders));
   }
-  if (UNREADABLE.test(error?.name)) return unreadable(error.message);
+  if (UNREADABLE.test(error?.name)) return unreadable(error);
   if (error?.name === 'AI_LoadAPIKeyError') return new ModelError('auth', error.message);
   if (isReplying || error?.statusCode) return brokeOff(error);
   if (error?.name === 'AI_APICallError' || /fetch|header|ByteString/i.test(error?.message)) {
@@ -23,7 +23,7 @@ export function sdkFailure(error: Wire, isReplying: boolean): ModelError {
 
 /** Classifies an `error` part of a stream. */
 export function streamFailure(error: Wire): ModelError {
-  if (UNREADABLE.test(error?.name)) return unreadable(error.message);
+  if (UNREADABLE.test(error?.name)) return unreadable(error);
   return failure(error?.statusCode ? { ...error, message: error.message, status_code: error.statusCode } : error);
 }
 

@@ -53,6 +53,8 @@ export function partReader(draft: Draft): PartReader {
   }
 
   function startCall(id: string, name: string): Started {
+    const known = unfinished.get(id);
+    if (known) return known;
     const started = { call: Object.assign(draft.addCall(), { id, name }), place: { call: true as const } };
     layout.push(started.place);
     unfinished.set(id, started);
@@ -60,7 +62,9 @@ export function partReader(draft: Draft): PartReader {
   }
 
   function endCall({ toolCallId: id, toolName: name, input, providerMetadata }: ToolCall): void {
-    const { call, place } = unfinished.get(id) ?? startCall(id, name);
+    const isRepeat = (call: DraftCall) => call.id === id && call.name === name && call.args === input;
+    if (id && !unfinished.has(id) && draft.calls.some(isRepeat)) return;
+    const { call, place } = startCall(id, name);
     unfinished.delete(id);
     place.fields = providerMetadata;
     draft.setArgs(call, input);

@@ -28,6 +28,9 @@ export function anthropicReader(draft: Draft): Reader {
   }
 
   function startBlock(index: unknown, block: Wire): Slot {
+    const known = byIndex.get(index);
+    // An opening that is sent twice must not leave a call without arguments behind.
+    if (known?.call?.args === '' && known.call.id === block.id) return Object.assign(known, { block });
     takeInput(slots.at(-1));
     const slot: Slot = { block, chars: 0, json: '' };
     slots.push(slot);
@@ -45,7 +48,7 @@ export function anthropicReader(draft: Draft): Reader {
   /** A block's own input counts when no deltas followed it. An empty one is left out, since they still may. */
   function takeInput(slot?: Slot): void {
     if (slot?.call?.args === '' && Object.keys(slot.block.input ?? {}).length > 0) {
-      draft.addArgs(slot.call, slot.block.input);
+      draft.setArgs(slot.call, slot.block.input);
     }
   }
 

@@ -79,14 +79,15 @@ export class Draft {
     return call;
   }
 
-  /** Takes a piece of JSON text, or the whole arguments as a value. */
-  addArgs(call: DraftCall, args: unknown): void {
-    const piece = argsText(args);
+  /** Takes a piece of JSON text. */
+  addArgs(call: DraftCall, piece: unknown): void {
+    if (piece == null) return;
+    if (typeof piece !== 'string') throw new Error('a piece of its arguments is not text');
     this.count(piece.length);
     call.append(piece);
   }
 
-  /** Takes all of the arguments, in place of any pieces. */
+  /** Takes all of the arguments, as text or a value, in place of any pieces. */
   setArgs(call: DraftCall, args: unknown): void {
     const text = argsText(args);
     if (text === call.args) return;

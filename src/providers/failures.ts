@@ -10,6 +10,8 @@ const BAD_CALL = /tool_use_failed|output_parse_failed|json_validate_failed|error
 const FILTERED = /content_filter|content_policy|content management policy|invalid_prompt|_policy_violation|bio_policy/i;
 const BAD_INPUT = /invalid_request|not_found|data_residency|\bimage_|_image/;
 
+export const QUOTED_CHARS = 200;
+
 const CURES: Partial<Record<ModelErrorCode, string>> = {
   auth: 'Check the API key.',
   quota: "Check the account's credit and limits.",
@@ -48,8 +50,24 @@ export function filtered(): ModelError {
   return new ModelError('refused', "The provider's content filter stopped the reply (content_filter).");
 }
 
-export const unreadable = (why: string): ModelError =>
-  new ModelError('badReply', `The reply could not be read: ${why}`);
+/** For whatever a reader threw. A `TypeError` names our code, where the server's `text` shows more. */
+export function unreadable(error: Wire, text?: string): ModelError {
+  if (error instanceof ModelError) return error;
+  const why = error instanceof TypeError ? 'a field is missing or of the wrong type' : causeOf(error);
+  return new ModelError('badReply', `The reply could not be read: ${why}.${text ? ` It sent: ${quoted(text)}` : ''}`);
+}
+
+export function noReply(text: string): ModelError {
+  return new ModelError(
+    'badReply',
+    `The server sent no reply. Check the base URL. It sent: ${quoted(text) || 'nothing'}`,
+  );
+}
+
+/** The start of a body. It is cut between words, since half a key would not be redacted. */
+function quoted(text: string): string {
+  return text.length > QUOTED_CHARS ? `${text.slice(0, QUOTED_CHARS).replace(/[\w.+/=-]*$/, '')}…` : text;
+}
 
 export const endedEarly = (): ModelError =>
   new ModelError('network', 'The stream ended before the reply was complete.');

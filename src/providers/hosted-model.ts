@@ -1,7 +1,7 @@
-import { type Model, ModelError, type ModelRequest, type Reply, type ReplyHooks } from '../model.ts';
+import type { Model, ModelError, ModelRequest, Reply, ReplyHooks } from '../model.ts';
 import { Draft } from './draft.ts';
 import { type Home, merged, resolveEndpoint } from './endpoint.ts';
-import { causeOf, requestFailure, unreadable } from './failures.ts';
+import { requestFailure, unreadable } from './failures.ts';
 import { isNode, nodePost } from './node-post.ts';
 import type { ModelOptions } from './options.ts';
 import type { Protocol, Target } from './protocol.ts';
@@ -60,7 +60,7 @@ export function hostedModel(id: string, options: ModelOptions & { client?: SdkCl
       const hasOddIds = draft.calls.some((call) => call.id && !protocol.ids.pattern.test(call.id));
       return draft.toReply(stop, origin, state ?? (hasOddIds ? {} : undefined));
     } catch (error) {
-      fail(error instanceof ModelError ? error : unreadable(`${causeOf(error)}.`), hooks, draft.usage);
+      fail(unreadable(error), hooks, draft.usage);
     }
   }
 

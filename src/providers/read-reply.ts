@@ -2,9 +2,9 @@ import type { Readable } from 'node:stream';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { mayLosePrecision } from '../arguments.ts';
 import { BOUNDS } from '../bounds.ts';
-import { ModelError, type ReplyHooks } from '../model.ts';
+import type { ReplyHooks } from '../model.ts';
 import { type Draft, tooLarge } from './draft.ts';
-import { brokeOff, endedEarly, failure, isError } from './failures.ts';
+import { brokeOff, endedEarly, failure, isError, noReply, QUOTED_CHARS, unreadable } from './failures.ts';
 import type { Reader, Wire } from './protocol.ts';
 
 /** A response's body, from `node:http` or from `fetch`. */
@@ -15,8 +15,6 @@ export type Send = (chunks: Uint8Array[], signal: AbortSignal) => Promise<Body>;
 
 /** How long a server may take to end the response after its last event. Waiting keeps the connection for reuse. */
 const LINGER_MS = 250;
-/** How much of a body that is no reply is quoted in the error. */
-const QUOTED_CHARS = 200;
 
 /** Reads a response to its end. Servers ignore `stream` and mislabel bodies, so the first character decides. */
 export function readReply(body: Body, reader: Reader, draft: Draft, hooks: ReplyHooks): Promise<void> {
@@ -25,15 +23,16 @@ export function readReply(body: Body, reader: Reader, draft: Draft, hooks: Reply
   let form: 'events' | 'json' | undefined;
   /** A JSON body, or the start of any other. */
   let text = '';
+  /** The event that is being read. */
+  let latest: string | undefined;
   let bytes = 0;
-  let hasEvents = false;
   let isOver = false;
   let isSettled = false;
   let linger: ReturnType<typeof setTimeout> | undefined;
 
   function onEvent({ event: type, data }: EventSourceMessage): void {
     if (isOver) return;
-    hasEvents = true;
+    latest = data;
     if (data[0] === '{' || /^\s*\{/.test(data)) {
       const event = parse(data);
       if (type === 'error' || isError(event)) throw failure(event);
@@ -53,7 +52,7 @@ export function readReply(body: Body, reader: Reader, draft: Draft, hooks: Reply
       const piece = form ? chunk : chunk.trimStart();
       if (!piece) return;
       form ??= /^[{[]/.test(piece) ? 'json' : 'events';
-      if (form === 'json' || text.length < QUOTED_CHARS) text += piece;
+      if (form === 'json' || text.length <= QUOTED_CHARS) text += piece;
       if (form === 'events') parser.feed(piece);
       if (isOver) linger = setTimeout(onEnd, LINGER_MS);
     } catch (error) {
@@ -69,7 +68,7 @@ export function readReply(body: Body, reader: Reader, draft: Draft, hooks: Reply
       else if (!broken && !isOver) parser.feed('\n\n');
       if (reader.isComplete()) settle();
       else if (broken) settle(brokeOff(broken));
-      else settle(hasEvents ? endedEarly() : noReply(text));
+      else settle(latest === undefined ? noReply(text) : endedEarly());
     } catch (error) {
       settle(error);
     }
@@ -84,17 +83,12 @@ export function readReply(body: Body, reader: Reader, draft: Draft, hooks: Reply
     isSettled = true;
     clearTimeout(linger);
     stop();
-    if (error) reject(error);
+    if (error) reject(unreadable(error, latest ?? text));
     else resolve();
   }
 
   const stop = 'getReader' in body ? pumpWeb(body, onChunk, onEnd) : pumpNode(body, onChunk, onEnd);
   return promise;
-}
-
-function noReply(text: string): ModelError {
-  const quoted = text.slice(0, QUOTED_CHARS) || 'nothing';
-  return new ModelError('badReply', `The server sent no reply. Check the base URL. It sent: ${quoted}`);
 }
 
 /** Arguments that come as an object keep the digits of their large numbers, as those that come as text do. */

@@ -7,12 +7,15 @@ import { listOf, type Reader, textOf, type Wire } from './protocol.ts';
 /** One output item, and the text or reasoning of it that has been passed on. */
 type Slot = { item: Wire; said: string; call?: DraftCall };
 
+const ADDED = 'response.output_item.added';
 const CLOSING = /^response\.(completed|incomplete|failed|cancelled|done)$/;
 
 /** Reads a Responses reply. An item may arrive as deltas, when it is done, in the closing event, or in all three. */
 export function responsesReader(draft: Draft, isStored: boolean): Reader {
   let slots: Slot[] = [];
   const byKey = new Map<unknown, Slot>();
+  /** The items that were added and are not yet done, by id. */
+  const open = new Map<unknown, Slot>();
   let closing: Wire;
   let refused = '';
   let latest: { index: unknown; id: unknown; slot: Slot } | undefined;
@@ -24,20 +27,26 @@ export function responsesReader(draft: Draft, isStored: boolean): Reader {
   }
 
   function slotOf(event: Wire, type: string): Slot {
-    // Servers reuse an index or change an id, but not both.
-    const id = event.item_id ?? event.item?.id;
+    const { output_index: index, item } = event;
+    const id = event.item_id ?? item?.id;
     // Deltas come in long runs for one item.
-    if (!event.item && latest?.slot.item.type === type && latest.id === id && latest.index === event.output_index) {
-      return latest.slot;
-    }
-    const [exact, loose] = [`${event.output_index} ${id}`, event.output_index ?? id];
-    const known = loose === undefined ? slots.at(-1) : (byKey.get(exact) ?? byKey.get(loose));
-    const isOtherCall = known?.call?.id && event.item?.call_id && known.call.id !== event.item.call_id;
-    const isNew = known?.item.type !== type || isOtherCall || event.type === 'response.output_item.added';
-    const slot = known && !isNew ? known : addSlot(type);
+    if (!item && latest?.slot.item.type === type && latest.id === id && latest.index === index) return latest.slot;
+    // Servers reuse an index or change an id, but not both.
+    const [exact, loose] = [`${index} ${id ?? item?.call_id}`, index ?? id];
+    const known = loose === undefined ? slots.at(-1) : (byKey.get(exact) ?? open.get(id) ?? byKey.get(loose));
+    const slot = known?.item.type === type && !startsAnother(event, known) ? known : addSlot(type);
     byKey.set(exact, slot).set(loose, slot);
-    latest = { index: event.output_index, id, slot };
+    if (event.type === ADDED && id) open.set(id, slot);
+    else if (item) open.delete(id);
+    latest = { index, id, slot };
     return slot;
+  }
+
+  /** Whether an event is about a new item, though in a known one's place. A wrong answer repeats or loses a call. */
+  function startsAnother({ type, item }: Wire, known: Slot): boolean {
+    const { call } = known;
+    if (type === ADDED) return !call || call.id !== item.call_id || (call.args !== '' && call.args !== item.arguments);
+    return Boolean(call?.id && item?.call_id && call.id !== item.call_id && open.get(item.id) !== known);
   }
 
   function say(slot: Slot, delta: string): void {
@@ -68,12 +77,16 @@ export function responsesReader(draft: Draft, isStored: boolean): Reader {
   function close(response: Wire): void {
     closing = response;
     if (response.usage) draft.usage = usageOf(response.usage);
-    // Some proxies give an item a new id in each event, so the next one of its type will do.
     const unlisted = new Set(slots);
     const listed = listOf(response.output).map((item) => {
-      const alike = [...unlisted].filter((slot) => slot.item.type === item.type);
-      const same = alike.find((slot) => slot.item.id === item.id);
-      const slot = same ?? alike.find(({ call }) => !call?.id || call.id === item.call_id) ?? addSlot(item.type);
+      const find = (fits: (slot: Slot) => boolean) =>
+        unlisted.values().find((slot) => slot.item.type === item.type && fits(slot));
+      const slot =
+        (item.call_id && find(({ call }) => call?.id === item.call_id)) ||
+        (item.id && find((slot) => slot.item.id === item.id)) ||
+        // Some proxies give an item a new id in each event, so the next one that may be it will do.
+        find(({ call }) => !call?.id || (call.name === item.name && call.args === item.arguments)) ||
+        addSlot(item.type);
       unlisted.delete(slot);
       readItem(slot, item, true);
       return slot;
@@ -99,9 +112,9 @@ export function responsesReader(draft: Draft, isStored: boolean): Reader {
       case 'response.function_call_arguments.done':
         setArgs(slotOf(event, 'function_call').call, event.arguments);
         break;
-      case 'response.output_item.added':
+      case ADDED:
       case 'response.output_item.done':
-        readItem(slotOf(event, event.item.type), event.item, event.type === 'response.output_item.done');
+        readItem(slotOf(event, event.item.type), event.item, event.type !== ADDED);
         break;
       default:
         if (CLOSING.test(event.type)) close({ status: event.type.slice('response.'.length), ...event.response });

@@ -72,8 +72,12 @@ export const EVENTS = {
     message(
       [
         block(0, { type: 'text', text: '' }, { type: 'text_delta', text }),
-        ...calls.map(({ id, name, args }, at) =>
-          block(at + 1, { type: 'tool_use', id, name, input: {} }, { type: 'input_json_delta', partial_json: args }),
+        ...calls.map(({ id, name, args, pieces = [args] }, at) =>
+          block(
+            at + 1,
+            { type: 'tool_use', id, name, input: {} },
+            ...pieces.map((partial_json) => ({ type: 'input_json_delta', partial_json })),
+          ),
         ),
       ],
       { length: 'max_tokens', refused: 'refusal' }[stop],

@@ -48,6 +48,7 @@ test.each([
   ['max_tokens', { stop: 'length' }],
   ['model_context_window_exceeded', { stop: 'length' }],
   ['pause_turn', { stop: 'paused' }],
+  ['server_timeout', { code: 'server', retryable: true }],
   ['refusal', { code: 'refused', retryable: false }],
   ['schema_enforcement_failed', { code: 'badReply', retryable: true }],
 ])('%s gives %j', async (stop_reason, expected) => {
@@ -101,4 +102,10 @@ test('prompts are cached by default, and a thinking budget fits under the output
   });
   const uncached = await sent({ instructions: 'Be brief.' }, { providerOptions: { cache_control: undefined } });
   expect(JSON.stringify(uncached.body)).not.toContain('cache_control');
+});
+
+test("the server's own compaction is paid for", async () => {
+  const iterations = ['compaction', 'message'].map((type) => ({ type, input_tokens: 10, output_tokens: 2 }));
+  const { url } = await serve({ content: [], usage: { input_tokens: 10, output_tokens: 2, iterations } });
+  expect((await ask(modelAt('anthropic', url))).usage).toMatchObject({ inputTokens: 20, outputTokens: 4 });
 });

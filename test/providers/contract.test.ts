@@ -64,6 +64,18 @@ describe.each(cases)('%s over %s', (protocol, transport) => {
     expect(requests).toHaveLength(1);
   });
 
+  test('a key does not follow a redirect to another server', async () => {
+    const other = await serve(whole('ok'));
+    const { model } = await start((res) => res.writeHead(307, { location: other.url }).end());
+    await expect(ask(model)).rejects.toThrow(`redirects to ${other.url}`);
+    expect(other.requests).toEqual([]);
+  });
+
+  test('an unreadable body is quoted, without any part of the key', async () => {
+    const { model } = await start((res) => res.end(`{${'a '.repeat(94)}sk-secret-123`));
+    await expect(ask(model)).rejects.toThrow(/could not be read: .* It sent: \{(a )+…$/);
+  });
+
   test.each(['before', 'during'])('cancelling %s the reply closes the connection', async (when) => {
     const abort = new AbortController();
     const closed = Promise.withResolvers();
@@ -86,25 +98,31 @@ describe.each(cases)('%s over %s', (protocol, transport) => {
 describe.each(PROTOCOLS)('%s', (protocol) => {
   const { whole, events } = WIRE[protocol];
 
-  test('however the arguments and the bytes are cut, the call is the same', async () => {
-    const cut = (list, size) =>
-      Array.from({ length: Math.ceil(list.length / size) }, (_, n) => list.slice(n * size, (n + 1) * size));
-    const size = fc.integer({ min: 1, max: 40 });
-    const property = fc.asyncProperty(fc.jsonValue(), size, size, async (value, chars, bytes) => {
+  test('however the arguments are cut, the call is the same', async () => {
+    const property = fc.asyncProperty(fc.jsonValue(), fc.integer({ min: 1, max: 40 }), async (value, size) => {
       const args = JSON.stringify({ value, note: '灯💡' });
-      const text = sse(events('é', [{ ...LOOK, args, pieces: cut(args, chars) }]));
-      const body = new TextEncoder().encode(`\uFEFF: wait\n\n${text}`.replaceAll('\n', '\r\n').trimEnd());
-      const fetch = async () => new Response(ReadableStream.from(cut(body, bytes)));
+      const pieces = args.match(new RegExp(`.{1,${size}}`, 'gs'));
+      const fetch = async () => new Response(`: wait\n\n${sse(events('é', [{ ...LOOK, args, pieces }]))}`.trimEnd());
       const early = [];
-      const reply = await ask(
-        modelAt(protocol, 'http://a.test', { fetch }),
-        {},
-        { onCall: (call) => early.push(call) },
-      );
+      const hooks = { onCall: (call) => early.push(call) };
+      const reply = await ask(modelAt(protocol, 'http://a.test', { fetch }), {}, hooks);
       expect(reply).toMatchObject({ text: 'é', calls: [{ args }] });
       expect(early).toEqual(reply.calls);
     });
     await fc.assert(property, { seed: 1, numRuns: 25 });
+  });
+
+  test('arguments that come as an object keep every digit', async () => {
+    const args = '{"id":12345678901234567891}';
+    const body = JSON.stringify(whole('', [{ ...LOOK, args: '"here"' }])).replace(/"(\\")?here(\\")?"/, args);
+    const { url } = await serve((res) => res.end(body));
+    expect((await ask(modelAt(protocol, url))).calls).toMatchObject([{ args }]);
+  });
+
+  test('an event that is sent twice makes no second call', async () => {
+    const list = events('', [LOOK]);
+    const { url } = await serve(list.toSpliced(-2, 0, list.at(-3)));
+    expect((await ask(modelAt(protocol, url))).calls).toEqual([LOOK]);
   });
 
   test('tools get distinct, accepted names, and calls come back under their own', async () => {

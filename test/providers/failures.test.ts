@@ -20,6 +20,10 @@ test.each([
   [529, '<html>', 'server'],
   [undefined, { error: { code: 429, message: 'Slow' } }, 'rateLimit'],
   [undefined, { error: { type: 'invalid_request_error', message: 'Wrong' } }, 'badRequest'],
+  [undefined, { error: { code: 'bio_policy', message: 'No' } }, 'refused'],
+  [undefined, { error: { code: 'failed_to_download_image', message: 'No' } }, 'badRequest'],
+  [undefined, { error: { code: 'data_residency_mismatch', message: 'No' } }, 'badRequest'],
+  [undefined, { error: { code: { toString: 1 }, message: 'Odd' } }, 'server'],
   [undefined, { error: 'Something' }, 'server'],
 ])('%s %j is %s', (status, body, code) => {
   expect(failure(body, status).code).toBe(code);

@@ -1,5 +1,5 @@
 import Anthropic from '@anthropic-ai/sdk';
-import { AzureOpenAI } from 'openai';
+import { AzureOpenAI, OpenAI } from 'openai';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { anthropic } from '../../src/providers/anthropic.ts';
 import { openai } from '../../src/providers/openai.ts';
@@ -79,4 +79,25 @@ test("a user's own client decides the address and the key", async () => {
     { url: '/openai/deployments/m/chat/completions?api-version=v', headers: { 'api-key': 'az' } },
     { url: '/v1/messages', headers: { authorization: 'Bearer an' } },
   ]);
+});
+
+test("a request has the address and the identity that OpenAI's SDK would give it", async () => {
+  vi.stubEnv('OPENAI_CUSTOM_HEADERS', 'X-Gate: open');
+  const { url, requests } = await serve(ANY_REPLY);
+  vi.stubEnv('OPENAI_BASE_URL', `${url}/v1/?version=1`);
+  for (const options of [{ client: new OpenAI() }, {}, { fetch }]) await ask(openai('m', options));
+  const isOurs = ([name]) => /^(authorization|openai-|x-gate|content-type|accept$)/.test(name);
+  const seen = requests.map(({ url, headers }) => [url, Object.fromEntries(Object.entries(headers).filter(isOurs))]);
+  expect(seen).toEqual(Array(3).fill(seen[0]));
+  expect(seen[0][0]).toBe('/v1/chat/completions?version=1');
+});
+
+test.each([{}, { fetch }])('a query stays on the address, and a header replaces ours in any case', async (options) => {
+  const { url, requests } = await serve(ANY_REPLY);
+  const headers = { 'X-Api-Key': 'mine', 'Anthropic-Version': 'new', 'x-unset': undefined };
+  await ask(anthropic('m', { ...options, baseURL: `${url}/v1?a=1`, apiKey: 'other', headers }));
+  expect(requests).toMatchObject([
+    { url: '/v1/messages?a=1', headers: { 'x-api-key': 'mine', 'anthropic-version': 'new' } },
+  ]);
+  expect(requests[0].headers).not.toHaveProperty('x-unset');
 });

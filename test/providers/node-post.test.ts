@@ -1,11 +1,12 @@
-import { spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { execFile, spawnSync } from 'node:child_process';
+import { getEventListeners, once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { connect } from 'node:net';
 import process from 'node:process';
 import { getCACertificates, setDefaultCACertificates } from 'node:tls';
-import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
+import { promisify } from 'node:util';
+import { brotliCompressSync, createGzip, deflateSync, gzipSync } from 'node:zlib';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { ask, DONE, listen, modelAt, serve, sse, WIRE } from './server.ts';
 
@@ -20,9 +21,23 @@ function useProxy(variable, url) {
   for (const name of ['no_proxy', 'NO_PROXY']) vi.stubEnv(name, '');
 }
 
-test('steps share one connection', async () => {
-  const { url, requests } = await serve([STREAM], WIRE.chat.whole('ok'), [STREAM]);
-  for (let n = 0; n < 3; n++) await ask(modelAt('chat', url));
+test('steps share one connection, also after a compressed reply or a failure', async () => {
+  const { url, requests } = await serve(
+    [STREAM],
+    WIRE.chat.whole('ok'),
+    (res) => res.setHeader('content-encoding', 'gzip').end(gzipSync(STREAM)),
+    (res) => res.writeHead(429).end('Slow down'),
+    [STREAM],
+  );
+  const texts = [];
+  for (let n = 0; n < 5; n++)
+    texts.push(
+      await ask(modelAt('chat', url)).then(
+        ({ text }) => text,
+        ({ code }) => code,
+      ),
+    );
+  expect(texts).toEqual(['ok', 'ok', 'ok', 'rateLimit', 'ok']);
   expect(new Set(requests.map(({ socket }) => socket)).size).toBe(1);
 });
 
@@ -45,17 +60,59 @@ test.each([
   expect(requests[0].headers['accept-encoding']).toContain(encoding);
 });
 
-test('http_proxy and no_proxy are obeyed', async () => {
+test('a compressed stream is heard as it comes, and can be cancelled', async () => {
+  const [abort, closed] = [new AbortController(), Promise.withResolvers()];
+  const { url } = await serve((res) => {
+    const gzip = createGzip();
+    gzip.pipe(res.setHeader('content-encoding', 'gzip').on('close', closed.resolve));
+    gzip.write(sse(WIRE.chat.events('a').slice(0, -1)), () => gzip.flush());
+  });
+  const reply = ask(modelAt('chat', url), {}, { signal: abort.signal, onText: () => abort.abort() });
+  await expect(reply).rejects.toMatchObject({ name: 'AbortError' });
+  await closed.promise;
+});
+
+test('a finished request leaves no listener on its signal', async () => {
+  const { url } = await serve([STREAM]);
+  const { signal } = new AbortController();
+  await ask(modelAt('chat', url), {}, { signal });
+  await expect.poll(() => getEventListeners(signal, 'abort')).toEqual([]);
+});
+
+test('http_proxy, its password and no_proxy are obeyed', async () => {
   const [proxy, server] = [await serve([STREAM]), await serve([STREAM])];
-  useProxy('http_proxy', proxy.url);
+  useProxy('http_proxy', proxy.url.replace('//', '//ann:pw@'));
   await ask(modelAt('chat', server.url));
   vi.stubEnv('no_proxy', '127.0.0.1');
   await ask(modelAt('chat', server.url));
-  expect(proxy.requests).toMatchObject([{ url: `${server.url}/chat/completions` }]);
+  expect(proxy.requests).toMatchObject([
+    { url: `${server.url}/chat/completions`, headers: { 'proxy-authorization': `Basic ${btoa('ann:pw')}` } },
+  ]);
   expect(server.requests).toHaveLength(1);
 });
 
-test('TLS checks the certificate, also through a proxy', async ({ skip }) => {
+test('a proxy that Node cannot use is reported, not gone around', async () => {
+  const { url, requests } = await serve([STREAM]);
+  useProxy('http_proxy', url.replace('http://', ''));
+  await expect(ask(modelAt('chat', url))).rejects.toThrow('Write http_proxy as http://host:port');
+  expect(requests).toEqual([]);
+});
+
+test('a tunnel that is refused names the proxy, and the wait for one can be cancelled', async () => {
+  const abort = new AbortController();
+  const answers = [(socket) => socket.end('HTTP/1.1 403 Forbidden\r\n\r\n'), () => abort.abort()];
+  const proxy = createServer().on('connect', (_req, socket) => {
+    onTestFinished(() => void socket.destroy());
+    answers.shift()(socket);
+  });
+  const address = `127.0.0.1:${await listen(proxy)}`;
+  useProxy('https_proxy', `http://${address}`);
+  const model = modelAt('chat', `https://${address}`);
+  await expect(ask(model)).rejects.toThrow(/403.*Check HTTPS_PROXY/);
+  await expect(ask(model, {}, { signal: abort.signal })).rejects.toMatchObject({ name: 'AbortError' });
+});
+
+test('TLS checks the certificate, also through a proxy, whose tunnel is reused', async ({ skip }) => {
   const args = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=test -addext';
   const { stdout: pem, error } = spawnSync('openssl', [...args.split(' '), 'subjectAltName=IP:127.0.0.1'], {
     encoding: 'utf8',
@@ -81,7 +138,7 @@ test('TLS checks the certificate, also through a proxy', async ({ skip }) => {
     socket.pipe(connect(port, '127.0.0.1').on('error', () => socket.destroy())).pipe(socket);
   });
   useProxy('https_proxy', `http://127.0.0.1:${await listen(proxy)}`);
-  expect((await ask(modelAt('chat', url))).text).toBe('ok');
+  for (let n = 0; n < 2; n++) expect((await ask(modelAt('chat', url))).text).toBe('ok');
   expect(tunnels).toEqual([`127.0.0.1:${port}`]);
 });
 
@@ -109,4 +166,18 @@ test("outside Node, the platform's fetch is used", async () => {
   vi.stubGlobal('process', process);
   expect((await ask(model)).text).toBe('ok');
   expect(requests).toEqual([]);
+});
+
+test('no SDK is loaded for a request that it would not send', async () => {
+  const { url, requests } = await serve({ ...WIRE.chat.whole('ok'), ...WIRE.anthropic.whole('ok') });
+  const source = (name) => JSON.stringify(new URL(`../../src/providers/${name}.ts`, import.meta.url));
+  const script = `
+    import { registerHooks } from 'node:module';
+    registerHooks({ resolve: (name, context, next) => (/^(openai|@anthropic-ai)/.test(name) && console.log(name), next(name, context)) });
+    const hooks = { signal: new AbortController().signal, onText() {}, onActivity() {} };
+    for (const create of [(await import(${source('openai')})).openai, (await import(${source('anthropic')})).anthropic]) {
+      await create('m', { baseURL: '${url}' }).reply({ messages: [], tools: [] }, hooks);
+    }`;
+  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], { env: {} });
+  expect([stdout, requests.length]).toEqual(['', 2]);
 });

@@ -105,6 +105,19 @@ test('calls that share an index stay apart', async () => {
   expect((await ask(modelAt('responses', url))).calls.map(({ args }) => args)).toEqual(['{"q":1}', '{"q":2}']);
 });
 
+test('a call whose index or call_id changes on the way is still one call', async () => {
+  const [[added], [done]] = [items('added', [look]), items('done', [look])];
+  const changes = [{ output_index: 1 }, { item: { ...look, call_id: 'b' } }];
+  const { url } = await serve(...changes.map((change) => [added, { ...done, ...change }, completed([look])]));
+  for (const _ of changes) expect((await ask(modelAt('responses', url))).calls).toMatchObject([{ id: 'a' }]);
+});
+
+test("a call that the closing event leaves out does not get another's arguments", async () => {
+  const calls = [look, { ...look, call_id: 'b', name: 'pay', arguments: '{"q":2}' }].map(({ id, ...rest }) => rest);
+  const { url } = await serve([...items('done', calls), completed(calls.slice(1))]);
+  expect((await ask(modelAt('responses', url))).calls.map(({ args }) => args)).toEqual(['{"q":1}', '{"q":2}']);
+});
+
 test('an error field that holds only empty values is no error', async () => {
   const { url } = await serve({ status: 'completed', error: { code: '', message: '' }, output: [message] });
   expect((await ask(modelAt('responses', url))).text).toBe('Looking');
