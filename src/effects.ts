@@ -66,8 +66,8 @@ function watchExpiry(run: Run, task: Task): void {
 }
 
 const awaitPerson: Work = async (run, task) => {
-  run.stopTicking();
-  task.onEnd(() => run.startTicking());
+  run.ticker.stop();
+  task.onEnd(() => run.ticker.start());
   await run.journal.release('waiting');
   if (!task.ended) watchExpiry(run, task);
   if (!task.ended) run.emit({ type: 'waiting', pending: pendingOf(run.thread) });

@@ -1,9 +1,9 @@
 import type { EventOf } from '../machines/events.ts';
 import type { Fact } from '../machines/facts.ts';
 import type { CallResult } from '../machines/messages.ts';
-import { type Doubt, isUnrepeatable, type OpenCall, type Request } from '../machines/thread.ts';
+import type { OpenCall, Request } from '../machines/thread.ts';
 import { backoffMs, sleep } from './clock.ts';
-import { isNamed, messageOf, toRunError } from './errors.ts';
+import { isNamed, toRunError } from './errors.ts';
 import { post } from './journal.ts';
 import { alreadyDone, keyRecordOf, settledRecord } from './keys.ts';
 import { LEASE_MS, storeFailed } from './replay.ts';
@@ -13,7 +13,7 @@ import type { KeyRecord } from './store.ts';
 import { Task } from './task.ts';
 import { Asked } from './tool.ts';
 import { toolCallOf } from './tool-call.ts';
-import { successOf, textResult } from './tool-result.ts';
+import { failureResult, successOf, timeoutResult } from './tool-result.ts';
 import { admit, type Traffic } from './traffic.ts';
 
 const KEY_POLL_MS = 25;
@@ -31,20 +31,6 @@ const UNAVAILABLE: Report = {
     text: 'Not run: this tool keeps failing, and is out of use for a while. Do without it.',
   },
 };
-
-const unknown = (why: string): CallResult =>
-  textResult('unknown', `The outcome is unknown, and the call may have taken effect. Do not repeat it. ${why}`);
-
-/** The result of a call that threw. A declared write may have done its work first, unless it says otherwise. */
-export function failureResult({ effect }: Pick<OpenCall, 'effect'>, error: unknown): CallResult {
-  if (effect === 'write' && !isNamed(error, 'ToolError')) return unknown(`It threw: ${messageOf(error)}`);
-  return textResult('error', `Error: ${messageOf(error)}`);
-}
-
-export function timeoutResult(call: Pick<OpenCall, 'effect'>, ms: number, hasStarted = true): CallResult {
-  const text = `The call timed out after ${ms} ms.`;
-  return hasStarted && isUnrepeatable(call) ? unknown(text) : textResult('error', `Error: ${text}`);
-}
 
 /** One attempt at one call: check it again, record the intent, run the tool, and report. */
 class Attempt {
@@ -204,36 +190,4 @@ class Attempt {
 
 export function runCall(run: Run, call: OpenCall): void {
   void new Attempt(run, call).play();
-}
-
-async function search(run: Run, task: Task, doubt: Doubt): Promise<CallResult | undefined> {
-  const context = await run.context();
-  const own = keyRecordOf(run.journal.threadId, run.thread, doubt);
-  const held = own && (await run.setup.store.key(own.key));
-  if (own && held?.result !== undefined) {
-    return textResult('ok', held.scope === own.scope ? held.result : 'This was done by another call.');
-  }
-  await run.setup.toolbox.refresh();
-  const ready = run.setup.toolbox.all.get(doubt.name);
-  const parsed = await ready?.schema.parse(doubt.args);
-  if (!parsed || parsed.problem !== undefined) return undefined;
-  const found = await ready?.tool.reconcile?.(parsed.value, {
-    key: doubt.key ?? doubt.ref,
-    signal: task.signal,
-    context,
-  });
-  return found == null ? undefined : successOf(found);
-}
-
-/** Looks for the result of a write whose outcome is unknown. A search that fails has found nothing. */
-export function findOutcome(run: Run, doubt: Doubt): void {
-  const task = new Task(run);
-  const { toolbox, limits } = run.setup;
-  const report = (result?: CallResult): void =>
-    task.finish({ type: 'doubt.searched', ref: doubt.ref, result }, !result);
-  run.calls.set(doubt.id, task);
-  task.after(toolbox.all.get(doubt.name)?.tool.timeoutMs ?? limits.toolTimeoutMs, report);
-  search(run, task, doubt)
-    .then(report, () => report())
-    .finally(() => run.calls.delete(doubt.id));
 }

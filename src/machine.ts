@@ -1,6 +1,6 @@
 // Gives the chart an agent's effects.
 import { type Actor, type AnyActorLogic, type AnyActorRef, fromCallback, type StateMachine } from 'xstate';
-import { beginWith, type Opening } from '../machines/actions.ts';
+import { beginWith, type Opening, type Published } from '../machines/actions.ts';
 import { chart } from '../machines/chart.ts';
 import type { Fact } from '../machines/facts.ts';
 import type { Content, Message } from '../machines/messages.ts';
@@ -9,7 +9,8 @@ import type { Result } from '../machines/result.ts';
 import { NEW_THREAD, type Thread } from '../machines/thread.ts';
 import { stateEffects } from './effects.ts';
 import type { Listeners } from './events.ts';
-import { findOutcome, runCall } from './execute.ts';
+import { runCall } from './execute.ts';
+import { findOutcome } from './find-outcome.ts';
 import { mintId } from './ids.ts';
 import { readContent, readMessages } from './input.ts';
 import type { Setup } from './options.ts';
@@ -113,7 +114,7 @@ function attend(setup: Setup, actor: AnyActorRef): () => void {
     run.send({ type: 'run.restored' });
   } else {
     run.journal.open();
-    run.startTicking();
+    run.ticker.start();
   }
   run.isAttended = true;
   if (run.isHeard) tellStates(run);
@@ -133,7 +134,7 @@ function withRun<Params>(
 }
 
 const actions = {
-  publish: withRun<Parameters<Run['publish']>[0]>((run, published) => run.publish(published)),
+  publish: withRun<Published>((run, published) => run.publisher.publish(published)),
   runCall: withRun(runCall),
   findOutcome: withRun(findOutcome),
 };

@@ -30,6 +30,6 @@ export async function recallThread(run: Run, task: Task, snapshot: Context): Pro
   run.journal.position = position;
   run.isRecovering = false;
   run.journal.open();
-  run.startTicking();
+  run.ticker.start();
   task.finish({ type: 'thread.recalled', thread, facts, settings });
 }

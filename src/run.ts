@@ -1,19 +1,20 @@
 import type { AnyActorRef } from 'xstate';
-import type { Published } from '../machines/actions.ts';
 import { isRunning, isSettled } from '../machines/calls.ts';
 import type { Context, MachineEvent } from '../machines/events.ts';
 import { apply, type Fact } from '../machines/facts.ts';
 import { ended } from '../machines/outcomes.ts';
 import { type Result, resultOf } from '../machines/result.ts';
-import { callByRef, callsOf, isUnrepeatable, type OpenCall, type Thread } from '../machines/thread.ts';
+import { callsOf, type Thread } from '../machines/thread.ts';
+import { contextOf } from './caller-context.ts';
 import { type Clock, realClock } from './clock.ts';
-import { messageOf, RunFailure, toRunError } from './errors.ts';
-import { eventOf, type Listeners, type RunEvent, tellParent } from './events.ts';
+import { messageOf, toRunError } from './errors.ts';
+import { type Listeners, type RunEvent, tellParent } from './events.ts';
 import { Journal, type JournalListener } from './journal.ts';
-import { keyChange } from './keys.ts';
 import type { Setup } from './options.ts';
+import { Publisher } from './publisher.ts';
 import { deleteThread } from './sub-threads.ts';
 import type { Task } from './task.ts';
+import { Ticker } from './ticker.ts';
 import type { EffectStart, Watch } from './watch.ts';
 
 export type RunSetup = Listeners & {
@@ -34,15 +35,7 @@ const RUN = Symbol('run');
 /** The run of an actor, since the machine's context holds only JSON. */
 export const runOf = (actor: AnyActorRef | undefined): Run | undefined => (actor as { [RUN]?: Run } | undefined)?.[RUN];
 
-/** A person's words are stored at once, so that no crash loses them. */
-const FROM_A_PERSON = new Set<Fact['type']>(['message.received', 'call.answered']);
 const NO_WATCHES: Watch[] = [];
-const DROPS_CALLS = new Set<Fact['type']>(['model.replied', 'model.failed', 'step.closed']);
-
-/** Whether the fact ends a call that its tool expects to go on with. */
-export const withdraws = (fact: Fact, call: OpenCall): boolean =>
-  fact.type === 'call.settled' &&
-  (call.request?.asker !== undefined || (call.resumable === true && fact.result.status === 'unknown'));
 
 /** What one run has outside the machine: its journal, its listeners, the caller's context and the running calls. */
 export class Run implements JournalListener {
@@ -50,6 +43,8 @@ export class Run implements JournalListener {
   options: RunSetup;
   journal: Journal;
   clock: Clock;
+  publisher = new Publisher(this);
+  ticker = new Ticker(this);
   actor!: AnyActorRef;
   /** The effect of the state that the chart is in. */
   effect: Task | undefined;
@@ -64,11 +59,7 @@ export class Run implements JournalListener {
   /** When the event loop last had a turn. */
   yieldedAt = performance.now();
   #context: Promise<unknown> | undefined;
-  #stopTicking: (() => void) | undefined;
   #left: Context | undefined;
-  #hasChildren = false;
-  #note: string | undefined;
-  #withdrawals: Promise<unknown> | undefined;
 
   constructor(setup: Setup, options: RunSetup) {
     this.setup = setup;
@@ -84,7 +75,7 @@ export class Run implements JournalListener {
     Object.defineProperty(actor, RUN, { value: this, configurable: true });
     const { models, watchers } = this.setup;
     const note = (text: string): void => {
-      this.#note = text;
+      this.publisher.note = text;
     };
     const watched = { threadId: this.options.threadId, actor, isTemporary: this.#isTemporary, models, note };
     for (const watcher of watchers) {
@@ -131,7 +122,6 @@ export class Run implements JournalListener {
     this.actor.send(stops ? { ...event, unstarted: [...this.unstarted] } : event);
   }
 
-  /** The requester's context. A run that began with one does not go on without it. */
   context(): Promise<unknown> {
     this.#context ??= contextOf(this.options, this.thread);
     return this.#context;
@@ -148,26 +138,6 @@ export class Run implements JournalListener {
     }
   }
 
-  publish({ facts, before }: Published): void {
-    let isUrgent = false;
-    for (const fact of facts) {
-      const call = fact.type === 'call.settled' ? callByRef(before, fact.ref) : undefined;
-      const urgent = FROM_A_PERSON.has(fact.type) || (fact.type === 'call.settled' && (!call || isUnrepeatable(call)));
-      this.tell(fact);
-      // On the last fact, since one before it may begin the run.
-      const note = fact === facts.at(-1) ? this.#note : undefined;
-      if (note) this.#note = undefined;
-      this.journal.add(note ? { ...fact, note } : fact, urgent, keyChange(this.options.threadId, before, fact));
-      isUrgent ||= urgent;
-      if (call && withdraws(fact, call)) this.#withdraw(call);
-      this.#hasChildren ||= fact.type === 'call.charged';
-      if (this.calls.size > 0 && DROPS_CALLS.has(fact.type)) this.#dropCalls(fact);
-      const event = this.isHeard && eventOf(fact, before);
-      if (event) this.emit(event);
-    }
-    if (isUrgent) this.journal.flush();
-  }
-
   tell(fact: Fact): void {
     for (const watch of this.watches) {
       watch.onFact?.(fact);
@@ -179,25 +149,6 @@ export class Run implements JournalListener {
     for (const watch of this.watches) watch.onStored?.();
   }
 
-  #withdraw({ name, ref }: OpenCall): void {
-    const { toolbox, store } = this.setup;
-    const tell = async (): Promise<unknown> => {
-      // Only a withdrawal that was stored has happened.
-      await this.journal.settled();
-      return (
-        !this.journal.failure && toolbox.all.get(name)?.tool.withdraw?.({ ref, threadId: this.options.threadId, store })
-      );
-    };
-    this.journal.flush();
-    this.#withdrawals = Promise.allSettled([this.#withdrawals, tell()]);
-  }
-
-  /** Aborts the calls that the step no longer holds, such as the early reads of a discarded reply. */
-  #dropCalls(fact?: Fact): void {
-    const kept = fact?.type === 'model.replied' ? fact.calls : [];
-    for (const [ref, task] of this.calls) if (!kept.some((call) => call.ref === ref)) task.end();
-  }
-
   onGuestFacts(facts: Fact[]): void {
     for (const fact of facts) this.tell(fact);
     this.send({ type: 'journal.grew', facts });
@@ -206,22 +157,6 @@ export class Run implements JournalListener {
 
   onJournalError(error: unknown): void {
     this.send({ type: 'run.broke', error: toRunError(error, 'store') });
-  }
-
-  /** Reports the passing of time, for as long as the run has a time limit and is not waiting. */
-  startTicking(): void {
-    const { timeoutMs } = this.setup.limits;
-    if (timeoutMs === undefined || this.closed) return;
-    const from = this.clock.now();
-    this.#stopTicking?.();
-    this.#stopTicking = this.clock.after(Math.min(1000, timeoutMs / 20, timeoutMs - this.thread.spent.ms), () => {
-      this.send({ type: 'clock.ticked', ms: Math.ceil(this.clock.now() - from) });
-      this.startTicking();
-    });
-  }
-
-  stopTicking(): void {
-    this.#stopTicking?.();
   }
 
   result(): Result<unknown> {
@@ -236,7 +171,7 @@ export class Run implements JournalListener {
     if (!parent || parent.status === 'stopped' || before.ending || this.isRecovering) return;
     const facts = ended(before, { status: 'stopped', reason: 'cancelled' }, [...this.unstarted]);
     this.#left = apply(before, facts);
-    this.publish({ facts, before });
+    this.publisher.publish({ facts, before });
   }
 
   /** Ends the run's work and stores what is left. It never rejects: `journal.failure` tells what went wrong. */
@@ -249,32 +184,19 @@ export class Run implements JournalListener {
     const { thread, journal } = this;
     const isWaiting = !thread.ending && this.actor.getSnapshot().hasTag('waiting');
     this.effect?.end();
-    this.stopTicking();
-    this.#dropCalls();
+    this.ticker.stop();
+    for (const call of this.calls.values()) call.end();
     await journal.close(thread.ending?.status ?? (isWaiting ? 'waiting' : 'running'));
-    await this.#withdrawals;
+    await this.publisher.withdrawals;
     for (const watch of this.watches) watch.onEnd?.(this.result());
     const isOpen =
       isWaiting || callsOf(thread).some((call) => !isSettled(call) && (!isRunning(call) || call.effect !== 'read'));
     const isDisposable = this.#isTemporary && !this.isRecovering && !journal.failure;
     if (isDisposable && !isOpen && !this.watches.some((watch) => watch.keeps))
-      await (this.#hasChildren
+      await (this.publisher.hasChildren
         ? deleteThread(journal.store, journal.threadId)
         : journal.store.delete(journal.threadId));
   }
-}
-
-export async function contextOf(options: Pick<RunSetup, 'context' | 'threadId'>, thread: Thread): Promise<unknown> {
-  const missing = (why: string): RunFailure =>
-    new RunFailure('noContext', `The context of the caller who began thread "${options.threadId}" ${why}`);
-  let context: unknown;
-  try {
-    context = await options.context(thread);
-  } catch (error) {
-    throw missing(`could not be rebuilt: ${messageOf(error)}`);
-  }
-  if (context != null || !thread.run.hasContext) return context;
-  throw missing('is not known here. Give the thread an owner, and the agent a `context` function that rebuilds it.');
 }
 
 export function failedResult(threadId: string, thread: Thread, error: unknown): Result<unknown> {

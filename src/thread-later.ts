@@ -3,8 +3,8 @@ import { apply, type Fact } from '../machines/facts.ts';
 import { callByRef } from '../machines/thread.ts';
 import { keyChange } from './keys.ts';
 import type { Setup } from './options.ts';
+import { withdraws } from './publisher.ts';
 import { FORMAT, type Loaded, storeFailed } from './replay.ts';
-import { withdraws } from './run.ts';
 import { stateOf } from './thread-state.ts';
 
 /** Whether the thread may go on with nobody asking. A fork that nobody has used may not, nor may a stopped run. */

@@ -2,12 +2,13 @@
 import { apply, type Fact } from '../machines/facts.ts';
 import { type Result, resultOf } from '../machines/result.ts';
 import { callsOf, NEW_THREAD, type Thread } from '../machines/thread.ts';
+import { contextOf } from './caller-context.ts';
 import { type DriveOptions, drive, type Engine, withOutput } from './drive.ts';
 import { RunFailure } from './errors.ts';
 import { tryPost } from './journal.ts';
 import { rebuiltContext } from './machine.ts';
 import { busy, type Loaded, load, NOT_LOADED, whenFree } from './replay.ts';
-import { contextOf, failedResult } from './run.ts';
+import { failedResult } from './run.ts';
 import { depthOf } from './sub-threads.ts';
 import { storeForLater } from './thread-later.ts';
 import { stateOf } from './thread-state.ts';

@@ -1,6 +1,8 @@
 import { configure } from 'safe-stable-stringify';
 import type { CallResult, Image } from '../machines/messages.ts';
+import { isUnrepeatable, type OpenCall } from '../machines/thread.ts';
 import { BOUNDS } from './bounds.ts';
+import { isNamed, messageOf } from './errors.ts';
 import { asImage } from './images.ts';
 
 const stringify = configure({ deterministic: false, maximumDepth: 100 });
@@ -59,4 +61,18 @@ export function successOf(value: unknown): CallResult {
   });
   const result = textResult('ok', lines.join('\n') || '(an image)');
   return images.length > 0 ? { ...result, images } : result;
+}
+
+const unknown = (why: string): CallResult =>
+  textResult('unknown', `The outcome is unknown, and the call may have taken effect. Do not repeat it. ${why}`);
+
+/** The result of a call that threw. A declared write may have done its work first, unless it says otherwise. */
+export function failureResult({ effect }: Pick<OpenCall, 'effect'>, error: unknown): CallResult {
+  if (effect === 'write' && !isNamed(error, 'ToolError')) return unknown(`It threw: ${messageOf(error)}`);
+  return textResult('error', `Error: ${messageOf(error)}`);
+}
+
+export function timeoutResult(call: Pick<OpenCall, 'effect'>, ms: number, hasStarted = true): CallResult {
+  const text = `The call timed out after ${ms} ms.`;
+  return hasStarted && isUnrepeatable(call) ? unknown(text) : textResult('error', `Error: ${text}`);
 }

@@ -32,7 +32,8 @@ async function checkOutput(schema: CompiledSchema, text: string): Promise<Output
 export async function checkReply(run: Run, task: Task, thread: Context): Promise<void> {
   const { setup } = run;
   const calls = callsOf(thread);
-  const verdicts: Record<string, Verdict> = {};
+  // With a prototype, V8 would make a new hidden class for each random ref.
+  const verdicts: Record<string, Verdict> = Object.create(null);
   const unchecked = calls.filter((call) => call.status === 'new');
   const context = unchecked.length > 0 ? await run.context() : undefined;
 

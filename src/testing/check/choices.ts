@@ -8,7 +8,7 @@ import type { Context } from '../../../machines/events.ts';
 import type { CallResult } from '../../../machines/messages.ts';
 import { callsOf, NO_USAGE, type OpenCall, type Verdict } from '../../../machines/thread.ts';
 import { ToolError } from '../../errors.ts';
-import { failureResult, timeoutResult } from '../../execute.ts';
+import { failureResult, timeoutResult } from '../../tool-result.ts';
 import type { Input, Node } from './automaton.ts';
 import { type Fate, type Group, type Groups, type Ruling, type StandIn, UNREADABLE } from './groups.ts';
 import type { Sample } from './samples.ts';
