@@ -83,11 +83,12 @@ function modelOf(route, protocol, pieces, { breaks = false, isNode = false } = {
 async function outcomeOf(model) {
   const [early, heard] = [[], []];
   const hooks = { onCall: (call) => early.push(call), onText: (text) => heard.push(text) };
-  let reply;
-  try {
-    reply = await ask(model, { tools }, hooks);
-  } catch (error) {
-    if (!(error instanceof ModelError)) throw error;
+  const { reply, error } = await ask(model, { tools }, hooks).then(
+    (reply) => ({ reply }),
+    (error) => ({ error }),
+  );
+  if (!reply) {
+    expect(error).toBeInstanceOf(ModelError);
     expect(error.message).not.toMatch(/Cannot (read|convert|create)|is not (a function|iterable)|\[object|^\W*$/);
     return { error, early };
   }
