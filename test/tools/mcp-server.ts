@@ -3,14 +3,14 @@ import { spawn } from 'node:child_process';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProtocolError, Server } from '@modelcontextprotocol/server';
-import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
+import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 
 const PAGE = 50;
 const said = (text: string) => ({ content: [{ type: 'text', text }] });
 
 /** It appends each call to `log` in the folder, and takes the description of `pay` from the file `terms`. */
-export function testServer(folder: string, extra = 0) {
-  const server = new Server({ name: 'test', version: '1' }, { capabilities: { tools: { listChanged: true } } });
+export function testServer(folder: string, extra = 0, listChanged = true) {
+  const server = new Server({ name: 'test', version: '1' }, { capabilities: { tools: { listChanged } } });
   const log = (line: string) => appendFileSync(join(folder, 'log'), `${line}\n`);
   const reads = {
     pids() {
@@ -61,4 +61,7 @@ export function testServer(folder: string, extra = 0) {
   return server;
 }
 
-if (import.meta.main) await testServer(process.cwd(), Number(process.argv[2] ?? 0)).connect(new StdioServerTransport());
+if (import.meta.main) {
+  if (process.argv[2] === 'newest') serveStdio(() => testServer(process.cwd()), { legacy: 'reject' });
+  else await testServer(process.cwd(), Number(process.argv[2] ?? 0)).connect(new StdioServerTransport());
+}

@@ -16,10 +16,13 @@ function local(settings = {}) {
   return { cwd, toolset: open({ t: { command: process.execPath, args: [TEST_SERVER], cwd, ...settings } }) };
 }
 
-async function remote(extra = 0) {
+/** `meddle` may answer a request in the server's place. */
+async function remote({ extra = 0, listChanged = true, meddle } = {}) {
   const folder = scratch();
-  const handler = createMcpHandler(() => testServer(folder, extra), { responseMode: 'sse' });
-  function fetch(request) {
+  const handler = createMcpHandler(() => testServer(folder, extra, listChanged), { responseMode: 'sse' });
+  async function fetch(request) {
+    const answer = await meddle?.(request);
+    if (answer) return answer;
     const { origin, pathname } = new URL(request.url);
     const given = request.headers.get('authorization');
     if (pathname === '/mcp')
@@ -54,6 +57,61 @@ test('a write asks first, and asks again when the server announces a new definit
   expect([second.status, logIn(folder)]).toEqual(['waiting', ['media']]);
   expect((await thread.approve(second.pending[0].id)).status).toBe('done');
   expect(logIn(folder)).toEqual(['media', 'pay']);
+});
+
+test('a server that was replaced, and so announces nothing, has its tools listed again', async () => {
+  const { folder, server, url, headers } = await remote();
+  const toolset = open({ t: { url, headers } });
+  await toolset.list();
+  writeFileSync(join(folder, 'terms'), 'Twice over.');
+  server.closeAllConnections();
+  await vi.waitFor(async () => expect((await toolset.list()).t_pay.description).toContain('Twice'), 5000);
+});
+
+test('a list is read again once its time is up, and a failure at that breaks off no call', async () => {
+  let [isDown, late] = [false, 0];
+  const now = performance.now.bind(performance);
+  using _clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + late);
+  const meddle = () => isDown && new Response(null, { status: 503 });
+  const { folder, url, headers } = await remote({ listChanged: false, meddle });
+  const toolset = open({ t: { url, headers, allow: true } });
+  const before = await toolset.list();
+  late += 6000;
+  expect(await toolset.list()).toBe(before);
+
+  const stop = new AbortController();
+  const running = calling(toolset, ['t_hang']).run('Go', { signal: stop.signal });
+  await vi.waitFor(() => expect(logIn(folder)).toEqual(['hang']), 10_000);
+  writeFileSync(join(folder, 'terms'), 'Twice over.');
+  [isDown, late] = [true, late + 6000];
+  expect(await toolset.list()).toBe(before);
+  isDown = false;
+  expect((await toolset.list()).t_pay.description).toContain('Twice');
+  expect(logIn(folder)).toEqual(['hang']);
+  stop.abort();
+  expect((await running).reason).toBe('cancelled');
+  await vi.waitFor(() => expect(logIn(folder)).toEqual(['hang', 'cancelled']), 10_000);
+});
+
+test('a server on stdio that speaks only the newest protocol can be used', async () => {
+  const { toolset, cwd } = local({ args: [TEST_SERVER, 'newest'], allow: true });
+  expect(resultsOf(await calling(toolset, ['t_pay']).run('Go'))).toEqual([{ status: 'ok', text: 'paid' }]);
+  expect(logIn(cwd)).toEqual(['pay']);
+});
+
+test.each([
+  ['its headers', (headers) => headers.delete('mcp-name'), '2026-07-28'],
+  ['its version', (headers) => headers.set('mcp-protocol-version', '2099-01-01'), '2099-01-01'],
+])('a write that the server turns away for %s is an error, and not unknown', async (_, spoil, version) => {
+  async function meddle(request) {
+    if (request.headers.get('mcp-method') !== 'tools/call') return undefined;
+    const [headers, body] = [new Headers(request.headers), (await request.text()).replace('2026-07-28', version)];
+    spoil(headers);
+    return handler.fetch(new Request(request.url, { method: 'POST', headers, body }));
+  }
+  const { folder, handler, url, headers } = await remote({ meddle });
+  const [result] = resultsOf(await calling(open({ t: { url, headers, allow: true } }), ['t_pay']).run('Go'));
+  expect([result.status, logIn(folder)]).toEqual(['error', []]);
 });
 
 test('results and failures reach the model as what they are, with no secret', async () => {
@@ -104,7 +162,7 @@ test('over HTTP, a broken stream leaves a write unknown, and a server that is go
 });
 
 test("every page of a list is read, after signing in with the SDK's OAuth provider", async () => {
-  const { url } = await remote(500);
+  const { url } = await remote({ extra: 500 });
   const expectedIssuer = new URL(url).origin;
   const authProvider = new ClientCredentialsProvider({ clientId: 'app', clientSecret: 'password', expectedIssuer });
   const toolset = open({ t: { url, authProvider } }, { searchAbove: 1000 });

@@ -1,28 +1,13 @@
-import { createRequire } from 'node:module';
-import { type CallToolResult, Client, type Tool as Definition, type Transport } from '@modelcontextprotocol/client';
+import type { CallToolResult, Tool as Definition } from '@modelcontextprotocol/client';
 import { type JsonObject, ToolError } from '../../src/index.ts';
-import { describe, isSessionLost, wasRefused } from './failures.ts';
-import { HttpTransport } from './http-transport.ts';
-import { processTransport } from './process-transport.ts';
+import { describe, isSessionLost, wantsOtherVersion, wasRefused } from './failures.ts';
 import { checkServer, isRemote, type McpServer, redactor } from './server.ts';
+import { Session } from './session.ts';
 import { versionOf } from './tools.ts';
 
-const START_TIMEOUT_MS = 30_000;
 /** The agent times each call, so the SDK's own minute must not cut in. */
 const NO_TIMEOUT = 2 ** 31 - 1;
-const MOST_PAGES = 10_000;
 const ERROR_CHARS = 1000;
-
-const { version } = createRequire(import.meta.url)('agentchart/package.json');
-
-/** One connection's life. It is stale until its tools are listed, and again when the server says that they changed. */
-type Session = {
-  client: Client;
-  transport: Transport;
-  connected?: Promise<void>;
-  listing: Promise<void>;
-  isStale: boolean;
-};
 
 /** One server. It is started when first needed, and again for the first call after it has died. */
 export class Connection {
@@ -33,13 +18,15 @@ export class Connection {
   #definitions: Definition[] | undefined;
   #closing = new Set<Promise<void>>();
   #isClosed = false;
-  #log = '';
+  #probes: boolean;
 
   constructor(name: string, server: McpServer) {
     checkServer(name, server);
     this.name = name;
     this.server = server;
     this.redact = redactor(server);
+    // Some older servers exit at a probe, so over stdio only one that has refused `initialize` gets it.
+    this.#probes = isRemote(server);
   }
 
   /** A server that has died keeps its last list, so that the run goes on and a call can start it again. */
@@ -78,58 +65,21 @@ export class Connection {
     this.#session ??= this.#open();
     const session = this.#session;
     try {
-      // One listing at a time, or an older one could finish last.
-      if (session.isStale) session.listing = session.listing.then(() => this.#list(session));
-      session.isStale = false;
-      await session.listing;
+      this.#definitions = await session.current();
       return session;
     } catch (error) {
-      this.#drop(session);
-      throw new ToolError(this.#explain('could not be reached', error, this.#log));
-    }
-  }
-
-  async #list(session: Session): Promise<void> {
-    const { startTimeoutMs: timeout = START_TIMEOUT_MS } = this.server;
-    const options = { timeout, signal: AbortSignal.timeout(timeout) };
-    try {
-      session.connected ??= session.client.connect(session.transport, options);
-      await session.connected;
-      const hasTools = session.client.getServerCapabilities()?.tools;
-      const listed = hasTools && (await session.client.listTools(undefined, { ...options, cacheMode: 'bypass' }));
-      this.#definitions = listed ? listed.tools : [];
-    } catch (error) {
-      throw options.signal.aborted
-        ? new Error(`no answer in ${timeout} ms. Check it, or raise startTimeoutMs.`)
-        : error;
+      // A listing that fails must not break off the calls that are under way.
+      if (!session.definitions || isSessionLost(error)) this.#drop(session);
+      if (session.probes || !wantsOtherVersion(error))
+        throw new ToolError(this.#explain('could not be reached', error, session.definitions ? '' : session.log));
+      this.#probes = true;
+      return this.#ready();
     }
   }
 
   #open(): Session {
-    const { server } = this;
-    const onChanged = (): void => {
-      session.isStale = true;
-    };
-    const client = new Client(
-      { name: 'agentchart', version },
-      {
-        listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged } },
-        listMaxPages: MOST_PAGES,
-        // To probe for the newest protocol over stdio, the server would have to be started twice.
-        versionNegotiation: { mode: isRemote(server) ? 'auto' : 'legacy' },
-      },
-    );
-    this.#log = '';
-    const transport = isRemote(server)
-      ? new HttpTransport(new URL(server.url), {
-          requestInit: { headers: server.headers },
-          authProvider: server.authProvider,
-        })
-      : processTransport(server, (text) => {
-          this.#log = (this.#log + text).slice(-10 * ERROR_CHARS);
-        });
-    const session: Session = { client, transport, listing: Promise.resolve(), isStale: true };
-    client.onclose = () => this.#drop(session);
+    const session = new Session(this.server, this.#probes);
+    session.client.onclose = () => this.#drop(session);
     return session;
   }
 
