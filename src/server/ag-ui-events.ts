@@ -1,4 +1,5 @@
 import type { Event, Message } from '@ag-ui/core';
+import type { RunError } from '../../machines/thread.ts';
 import type { RunInput } from './ag-ui-input.ts';
 import { interruptOf, messagesOf, replyId } from './ag-ui-messages.ts';
 import type { Draft } from './live-runs.ts';
@@ -8,6 +9,19 @@ import type { View } from './view.ts';
 /** AG-UI's events with plain strings for their types, which spares us its package at run time. */
 type Plain<Each> = Each extends { type: infer Type extends string } ? Omit<Each, 'type'> & { type: `${Type}` } : never;
 export type AgUiEvent = Plain<Event>;
+
+const startOf = ({ threadId, runId }: RunInput): AgUiEvent => ({
+  type: 'RUN_STARTED',
+  threadId,
+  runId,
+  protocolVersion: '1.0',
+});
+
+/** A whole run that ends before it has done anything. */
+export const refusedRun = (input: RunInput, { code, message }: RunError): AgUiEvent[] => [
+  startOf(input),
+  { type: 'RUN_ERROR', code, message },
+];
 
 function endingOf(view: View, { threadId, runId }: RunInput): AgUiEvent {
   const { status, pending, reason, error } = view.standing;
@@ -34,11 +48,10 @@ export class Narrator {
   #open: { messageId: string; draft: Draft; text: string } | undefined;
 
   constructor(input: RunInput, history: Message[]) {
-    const { threadId, runId, knownIds } = input;
     this.#input = input;
-    this.#events.push({ type: 'RUN_STARTED', threadId, runId });
+    this.#events.push(startOf(input));
     // A client keeps its own order for the messages that it has, and puts the others after them.
-    if (knownIds.some((id, at) => id !== history[at]?.id)) this.#snapshot([]);
+    if (input.knownIds.some((id, at) => id !== history[at]?.id)) this.#snapshot([]);
     this.#snapshot(history);
   }
 

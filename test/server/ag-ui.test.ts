@@ -1,4 +1,6 @@
 import { HttpAgent } from '@ag-ui/client';
+import { PROTOCOL_VERSION } from '@ag-ui/core';
+import { EventSchemas } from '@ag-ui/core/schemas';
 import { expect, test, vi } from 'vitest';
 import { createAgent, ModelError, tool } from '../../src/index.ts';
 import { scriptedModel } from '../../src/testing/index.ts';
@@ -31,6 +33,30 @@ test('the official client approves a call, with edited arguments', async () => {
   const reloaded = clientOf(server);
   await reloaded.runAgent();
   expect(said(reloaded)).toEqual(said(client));
+});
+
+test('a bad answer to an interrupt is a RUN_ERROR that changes nothing, and a repeated one is safe', async () => {
+  const { agent, ledger } = refunder();
+  const server = await serve(agent, { mayApprove: () => true });
+  async function run(resume) {
+    const events = [];
+    await clientOf(server, 'Refund').runAgent({ resume }, { onEvent: ({ event }) => void events.push(event) });
+    for (const event of events) EventSchemas.parse(event);
+    expect(events[0]).toMatchObject({ type: 'RUN_STARTED', protocolVersion: PROTOCOL_VERSION });
+    return events.at(-1);
+  }
+  const [{ id }] = (await run()).outcome.interrupts;
+  const good = { interruptId: id, status: 'resolved', payload: { approved: true } };
+  for (const bad of [
+    { interruptId: 'made-up' },
+    { payload: 'yes' },
+    { payload: { approved: true, editedArgs: { amount: 'five' } } },
+  ]) {
+    expect(await run([{ ...good, ...bad }])).toMatchObject({ type: 'RUN_ERROR', code: 'invalid' });
+  }
+  expect(ledger).toEqual([]);
+  for (const _ of ['first', 'again']) expect((await run([good])).outcome).toEqual({ type: 'success' });
+  expect(ledger).toHaveLength(1);
 });
 
 test('by default the owner may deny through AG-UI, and not approve', async () => {

@@ -121,3 +121,17 @@ test('traffic is linear in the run', async () => {
   }
   expect(await bytesFor(100)).toBeLessThan(15 * (await bytesFor(10)));
 });
+
+test('a result that comes after its step has closed reaches a client', async () => {
+  const { model, turn } = puppet();
+  const { promise, resolve } = Promise.withResolvers();
+  const pay = tool({ description: 'Pay.', input: { type: 'object' }, effect: 'write', run: () => promise });
+  const chat = (await serve(createAgent({ model, tools: { pay }, limits: { toolTimeoutMs: 20 } }))).chat('ada', 't');
+  const withResult = (status) => ({ messages: [{}, { calls: [{ result: { status } }] }] });
+  await chat.send('Pay');
+  (await turn(0)).end({ calls: [{ name: 'pay', args: {} }] });
+  (await turn(1)).say('So');
+  await shows(chat, { ...withResult('unknown'), text: 'So' });
+  resolve('Paid.');
+  await shows(chat, withResult('ok'));
+});
