@@ -1,19 +1,15 @@
-import { ApplicationFailure, activityInfo, getClient, heartbeat } from '@temporalio/activity';
+import { ApplicationFailure, activityInfo, heartbeat } from '@temporalio/activity';
 import type { Agent } from '../agent.ts';
 import { RunFailure } from '../errors.ts';
-import { type Loaded, load } from '../replay.ts';
-import type { Store, ThreadInfo, ThreadStatus } from '../store.ts';
+import { load } from '../replay.ts';
 import { depthOf } from '../sub-threads.ts';
 import { hasWork, isUnfinished } from '../thread-later.ts';
-import { stateOf } from '../thread-state.ts';
+import { Crashes } from './crashes.ts';
+import { nextLook } from './next-look.ts';
 import type { Report } from './options.ts';
-import { wake } from './wake.ts';
+import { sweep } from './sweep.ts';
 
 export const HEARTBEAT_MS = 1000;
-/** How often a thread that another process drives is looked at. */
-const WATCH_MS = 2000;
-/** A change is swept once it is this old. By then it is committed, and most threads have moved on. */
-const IDLE_MS = 3000;
 const LEFT_TO_OTHERS = ['busy', 'takenOver', 'deleted', 'notFound'];
 
 export type Activities = {
@@ -23,24 +19,9 @@ export type Activities = {
   wakeIdleThreads(since: number): Promise<number>;
 };
 
-function nextLook(threadId: string, loaded: Loaded): number | null {
-  if (!isUnfinished(loaded)) return null;
-  if (loaded.leased) return WATCH_MS;
-  if (hasWork(loaded)) return 0;
-  const expiry = Math.min(...stateOf(threadId, loaded).pending.map(({ expiresAt = Infinity }) => expiresAt));
-  return expiry === Infinity ? null : Math.max(1, expiry + 1 - Date.now());
-}
-
-async function changedSince(store: Store, status: ThreadStatus, since: number): Promise<ThreadInfo[]> {
-  for (let limit = 100; ; limit *= 4) {
-    const found = await store.list({ status, limit });
-    const fresh = found.filter(({ updatedAt }) => updatedAt > since);
-    if (fresh.length < limit) return fresh;
-  }
-}
-
 export function activitiesOf(agent: Agent<unknown, unknown>, report: Report): Activities {
   const { store } = agent;
+  const crashes = new Crashes(agent);
 
   // Temporal's cancellation is not passed on. It may come of a missed heartbeat, and the lease already keeps attempts apart.
   async function attend<T>(threadId: string | undefined, work: () => Promise<T>): Promise<T> {
@@ -59,7 +40,11 @@ export function activitiesOf(agent: Agent<unknown, unknown>, report: Report): Ac
     if (depthOf(threadId) > 0) return null;
     const before = await load(store, threadId);
     if (before.leased || !isUnfinished(before)) return nextLook(threadId, before);
-    const { error } = await agent.thread(threadId).resume({ unasked: true });
+    const wasLost = activityInfo().attempt > 1 && !before.thread.ending && hasWork(before);
+    const resumed = wasLost
+      ? crashes.resume(threadId, before.position)
+      : agent.thread(threadId).resume({ unasked: true });
+    const { error } = (await resumed) ?? {};
     const after = await load(store, threadId);
     if (error && !LEFT_TO_OTHERS.includes(error.code)) {
       const failure = new RunFailure(error.code, error.message);
@@ -70,28 +55,8 @@ export function activitiesOf(agent: Agent<unknown, unknown>, report: Report): Ac
     return nextLook(threadId, after);
   }
 
-  async function sweep(since: number): Promise<number> {
-    const until = Date.now() - IDLE_MS;
-    const changed = [
-      ...(await changedSince(store, 'running', since)),
-      ...(await changedSince(store, 'waiting', since)),
-    ];
-    let last = since;
-    for (const { id, updatedAt } of changed) {
-      if (updatedAt > until || depthOf(id) > 0) continue;
-      last = Math.max(last, updatedAt);
-      // One thread that cannot be read must not hold up the rest.
-      const waitMs = await load(store, id).then(
-        (loaded) => nextLook(id, loaded),
-        () => 0,
-      );
-      if (waitMs !== null) await wake(getClient(), activityInfo().taskQueue, id);
-    }
-    return last;
-  }
-
   return {
     driveThread: (threadId) => attend(threadId, () => drive(threadId)),
-    wakeIdleThreads: (since) => attend(undefined, () => sweep(since)),
+    wakeIdleThreads: (since) => attend(undefined, () => sweep(store, since)),
   };
 }

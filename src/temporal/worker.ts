@@ -20,6 +20,8 @@ export type AgentWorker = AsyncDisposable & {
   shutdown(): Promise<void>;
 };
 
+const KEEP_SWEEP_MS = 10_000;
+
 /** `.ts` in a checkout, and `.js` in the package. */
 const WORKFLOWS = join(import.meta.dirname, `workflows${extname(import.meta.filename)}`);
 let bundle: Promise<{ code: string }> | undefined;
@@ -48,7 +50,8 @@ export async function startWorker<Context, Output>(
   const connection = await NativeConnection.connect(connectionOptions).catch(refuse);
   opened.defer(() => connection.close());
   await connection.workflowService.describeNamespace({ namespace }).catch(refuse);
-  await startSweep(new Client({ connection, namespace }), taskQueue).catch(refuse);
+  const client = new Client({ connection, namespace });
+  await startSweep(client, taskQueue).catch(refuse);
   bundle ??= bundleWorkflowCode({ workflowsPath: WORKFLOWS, logger: Runtime.instance().logger });
   const worker = await Worker.create({
     connection,
@@ -65,6 +68,8 @@ export async function startWorker<Context, Output>(
   const resources = opened.move();
   // Temporal's runtime may also stop the worker, at a signal, and tells nobody.
   resources.use(setInterval(() => worker.getState() === 'RUNNING' || handOver.begin(), 100));
+  // A server that lost its state has no sweep. One that is down is already in Temporal's own log.
+  resources.use(setInterval(() => startSweep(client, taskQueue).catch(() => {}), KEEP_SWEEP_MS));
   const stopped = worker.run().finally(async () => {
     handOver.begin();
     await handOver.ended();

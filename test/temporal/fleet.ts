@@ -13,7 +13,7 @@ import { root } from '../support/project.ts';
 import { startTemporal } from '../support/temporal.ts';
 import { shopAgent } from './shop.ts';
 
-export async function startFleet({ workMs, concurrency }) {
+export async function startFleet({ workMs, concurrency, size = 2 }) {
   await using stack = new AsyncDisposableStack();
   const folder = stack.use(mkdtempDisposableSync(join(tmpdir(), 'agentchart-fleet-'))).path;
   const [database, temporal] = await Promise.all(
@@ -45,12 +45,13 @@ export async function startFleet({ workMs, concurrency }) {
       if (log.includes('Working for')) resolve();
     });
     exited.then(() => (child.killed ? resolve() : reject(new Error(log))));
-    const worker = { ready, end: (signal) => (child.kill(signal) ? exited : Promise.resolve(child.exitCode)) };
+    ready.catch(() => {});
+    const worker = { ready, exited, end: (signal) => (child.kill(signal) ? exited : Promise.resolve(child.exitCode)) };
     children.add(worker);
     return worker;
   }
 
-  const workers = [spawnWorker(), spawnWorker()];
+  const workers = Array.from({ length: size }, spawnWorker);
   await Promise.all(workers.map(({ ready }) => ready));
   const owned = stack.move();
   const writes = () => readFileSync(ledger, 'utf8').split('\n').filter(Boolean);
@@ -78,6 +79,8 @@ export async function runThrough(
     seed,
     numRuns: 1000,
   });
+  // Or a replacement that is slow to start would be spared.
+  await Promise.all(workers.map(({ ready }) => ready));
   const started = performance.now();
   let isOver = false;
   const all = Promise.all(ids.map((id) => refund(fleet, id))).finally(() => {

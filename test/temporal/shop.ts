@@ -23,8 +23,16 @@ export function shopAgent({ store, ledger, workMs = 0 } = {}) {
     const name = TOOLS[messages.length - 1];
     return name ? { calls: [{ name, args: { id: messages[0].content } }] } : { text: 'Refunded.' };
   });
+  // These two orders stand for a tool that crashes its process, and for a slow one that shares the process.
+  function lookUp({ id }) {
+    if (id === 'fatal') {
+      appendFileSync(ledger, 'crash\n');
+      process.kill(process.pid, 'SIGKILL');
+    }
+    return sleep(id === 'slow' ? 8000 : workMs, 'Shipped.');
+  }
   const tools = {
-    lookup: tool({ description: 'Look up.', input, effect: 'read', run: () => sleep(workMs, 'Shipped.') }),
+    lookup: tool({ description: 'Look up.', input, effect: 'read', run: lookUp }),
     refund: tool({ description: 'Refund.', input, approval: true, run: write('refund') }),
     notify: tool({ description: 'Notify.', input, effect: 'write', run: write('notify') }),
   };
