@@ -6,14 +6,15 @@ import type { Agent } from '../agent.ts';
 import { type Breakpoint, Debugger } from '../debugger.ts';
 import { messageOf } from '../errors.ts';
 import { Changes } from '../http/changes.ts';
-import { hasToken, mintToken, serveOnLoopback } from '../http/loopback.ts';
+import { mintToken, serveOnLoopback } from '../http/loopback.ts';
 import { setUp } from '../options.ts';
 import type { ThreadOptions } from '../thread.ts';
 import { Commands, commandSchema } from './commands.ts';
 import { edgesOf, transitionsOf } from './edges.ts';
-import { Feeds } from './feed.ts';
+import { Feeds } from './feeds.ts';
 import { pageHtml } from './page-file.ts';
 import type { About } from './protocol.ts';
+import { needsToken } from './token.ts';
 import { type Sources, updatesFor } from './updates.ts';
 
 /** `owner` and `context` are those of the threads that the page starts. */
@@ -24,6 +25,8 @@ export type InspectorOptions<Context = unknown> = ThreadOptions<Context> & {
   breakpoints?: Breakpoint[];
   /** A line for the top of the page. */
   notice?: string;
+  /** The page only shows, and the server takes no command. */
+  readOnly?: boolean;
 };
 
 export type Inspector = AsyncDisposable & {
@@ -39,20 +42,20 @@ export type Inspector = AsyncDisposable & {
 const COMMAND_BYTES = 4 * 2 ** 20;
 const LISTED_THREADS = 100;
 
-function aboutOf(agent: Agent<unknown, unknown>, notice?: string): About {
+function aboutOf(agent: Agent<unknown, unknown>): About {
   const { settings, models, instructions, toolbox } = setUp(agent.options);
   const tools = [...toolbox.all.values()].map(({ spec }) => spec);
-  return { edges: edgesOf(agent.machine), settings, models: models.map(({ id }) => id), instructions, tools, notice };
+  return { edges: edgesOf(agent.machine), settings, models: models.map(({ id }) => id), instructions, tools };
 }
 
 /** Serves a page on loopback that shows and steers the agent's runs from now on, and its stored threads. */
 export async function openInspector<Context, Output>(
   inspected: Agent<Context, Output>,
-  { port, paused, breakpoints, notice, ...viewer }: InspectorOptions<Context> = {},
+  { port, paused, breakpoints, notice, readOnly, ...viewer }: InspectorOptions<Context> = {},
 ): Promise<Inspector> {
   const agent = inspected as unknown as Agent<unknown, unknown>;
   const [token, changes, app] = [mintToken(), new Changes(), new Hono()];
-  const about = aboutOf(agent, notice);
+  const about = { ...aboutOf(agent), notice, readOnly };
   const server = await serveOnLoopback(app.fetch, port);
   const feeds = new Feeds(agent.store, changes.notify);
   const transitions = transitionsOf(agent.machine);
@@ -92,9 +95,7 @@ export async function openInspector<Context, Output>(
     c.json({ message: error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error) }, 400),
   );
   app.get('/', async (c) => c.html(await pageHtml(), 200, { 'X-Frame-Options': 'DENY' }));
-  app.use('/api/*', async (c, next) =>
-    hasToken(c.req.raw, token) ? next() : c.json({ message: 'Open the whole link, with its token.' }, 401),
-  );
+  app.use('/api/*', needsToken(token));
   app.get('/api/export', async (c) => c.html(await exportThread(c.req.query('thread') ?? '')));
   app.get('/api/updates', (c) =>
     streamSSE(c, async (stream) => {
@@ -109,6 +110,7 @@ export async function openInspector<Context, Output>(
   );
   const tooLarge = { message: `A command may have at most ${COMMAND_BYTES} bytes.` };
   app.post('/api/command', bodyLimit({ maxSize: COMMAND_BYTES, onError: (c) => c.json(tooLarge, 413) }), async (c) => {
+    if (readOnly) return c.json({ message: 'This inspector only shows threads.' }, 403);
     const { thread, running } = await commands.start(commandSchema.parse(await c.req.json()));
     running?.then(({ ignored, error }) => ignored ?? error?.message, messageOf).then(report);
     changes.notify();

@@ -15,6 +15,7 @@ export type About = {
   tools: ToolSpec[];
   /** A line to show the viewer, such as that the model is scripted. */
   notice?: string;
+  readOnly?: boolean;
 };
 
 /**
@@ -46,8 +47,8 @@ export type Update =
   | { type: 'about'; about: About }
   | { type: 'threads'; threads: ThreadSummary[] }
   | { type: 'debugging'; debugging: Debugging }
-  /** `from` is the index of the first. At 0 they replace what the page has. */
-  | { type: 'items'; from: number; items: Item[] }
+  /** `from` is the index of the first, of `total` so far. At 0 they replace what the page has. */
+  | { type: 'items'; from: number; total: number; items: Item[] }
   /** A command failed or changed nothing. */
   | { type: 'problem'; message: string };
 

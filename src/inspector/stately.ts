@@ -1,9 +1,10 @@
 import { Hono } from 'hono';
 import type { Agent } from '../agent.ts';
 import { Changes } from '../http/changes.ts';
-import { hasToken, mintToken, serveOnLoopback } from '../http/loopback.ts';
+import { mintToken, serveOnLoopback } from '../http/loopback.ts';
 import { BRIDGE } from './stately-bridge.ts';
 import { StatelyLog } from './stately-log.ts';
+import { needsToken } from './token.ts';
 
 export type StatelyOptions = {
   /** Stately's page, which is given the content of the runs. */
@@ -32,9 +33,7 @@ export async function openStately(
   const log = new StatelyLog(changes.notify);
 
   app.get('/', (c) => c.html(BRIDGE, 200, { 'X-Frame-Options': 'DENY' }));
-  app.use('/api/*', async (c, next) =>
-    hasToken(c.req.raw, token) ? next() : c.json({ message: 'Open the whole link, with its token.' }, 401),
-  );
+  app.use('/api/*', needsToken(token));
   app.get('/api/about', (c) => c.json({ url }));
   // The viewer asks when it is ready for more, so a slow one skips events and nothing queues up for it.
   app.get('/api/events', async (c) => {

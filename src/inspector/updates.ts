@@ -62,7 +62,7 @@ export async function* updatesFor(
       const from = items === feed.items ? sent : 0;
       items = feed.items;
       sent = Math.min(items.length, from + ITEMS_IN_UPDATE);
-      yield { type: 'items', from, items: items.slice(from, sent) };
+      yield { type: 'items', from, total: items.length, items: items.slice(from, sent) };
     }
     yield* ifChanged({ type: 'debugging', debugging: debuggingOf(debug) });
     if (sources.problem && sources.problem !== problem) {

@@ -9,6 +9,7 @@ import { demos } from '../../tools/demo/demos.ts';
 import { supportOptions } from '../../tools/demo/support/agent.ts';
 import { DEMO_USER } from '../../tools/demo/support/shop.ts';
 import { chromiumPath, launchBrowser } from '../support/browser.ts';
+import { firstId, shop } from '../support/shop.ts';
 
 describe.skipIf(!chromiumPath)('in Chromium', () => {
   let browser: Browser;
@@ -119,16 +120,37 @@ describe.skipIf(!chromiumPath)('in Chromium', () => {
     expect(await page.getByRole('button', { name: /Send|Fork|Step/ }).count()).toBe(0);
   });
 
+  test('with readOnly, shows a request and offers no way to act', async () => {
+    const { agent, ledger } = shop();
+    const id = firstId(await agent.thread('t').send('Refund'));
+    const { page, see } = await inspect(agent, { readOnly: true });
+    await see('Approval for', '.decision');
+    const names = await page.getByRole('button', { disabled: false }).allTextContents();
+    expect(names.filter((name) => !/^(Export|Back|Go back here|twaiting)/.test(name))).toEqual([]);
+    expect(await page.getByRole('textbox').count()).toBe(0);
+
+    const { origin, hash } = new URL(page.url());
+    const { status } = await fetch(`${origin}/api/command`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${new URLSearchParams(hash.slice(1)).get('token')}` },
+      body: JSON.stringify({ type: 'approve', thread: 't', id }),
+    });
+    expect([status, ledger]).toEqual([403, []]);
+  });
+
   test('draws only the visible part of a long stored thread, and can go to its start', async () => {
     const echo = tool({ description: 'Echoes.', input: z.object({ n: z.number() }), run: ({ n }) => `echo ${n}.` });
-    const replies = Array.from({ length: 200 }, (_, n) => ({ calls: [{ name: 'echo', args: { n } }] }));
+    const replies = Array.from({ length: 1200 }, (_, n) => ({ calls: [{ name: 'echo', args: { n } }] }));
     const model = scriptedModel([...replies, { text: 'The end' }]);
-    const agent = createAgent({ model, tools: { echo }, limits: { maxSteps: 201 } });
+    const agent = createAgent({ model, tools: { echo }, limits: { maxSteps: 1201 } });
     await agent.thread('long').send('Count');
     const { page, see } = await inspect(agent);
     await see('The end');
     await see('finish', '.state[aria-current=true]');
     expect(await page.locator('article').count()).toBeLessThan(50);
+    expect(await page.locator('.blank').count()).toBeLessThan(30);
+    await page.locator('.rows').evaluate((rows) => rows.scrollTo({ top: -rows.scrollHeight / 2 }));
+    await see(/echo [56]\d\d\./, '.result');
     await page.getByLabel('Moment').press('Home');
     await see('echo 0.', '.later');
     await see('start', '.state[aria-current=true]');

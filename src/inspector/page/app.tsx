@@ -36,7 +36,7 @@ function Status({ session }: { session: Session }): VNode | null {
 }
 
 export function App({ session }: { session: Session }): VNode {
-  const { about, timeline, isLive, cursor } = session;
+  const { about, timeline, isLive, canSteer, cursor } = session;
   const past = timeline.moments[cursor ?? -1];
   const thread =
     useMemo(() => past && timeline.threadAt(timeline.endOf(cursor ?? 0)), [timeline, past, cursor]) ?? timeline.latest;
@@ -53,7 +53,7 @@ export function App({ session }: { session: Session }): VNode {
       <aside>
         {about && <Chart session={session} edges={about.edges} moment={past ?? timeline.moments.at(-1)} />}
         {about && <Limits thread={thread} settings={about.settings} />}
-        {isLive && <ToolBreakpoints session={session} />}
+        {canSteer && <ToolBreakpoints session={session} />}
       </aside>
       <main>
         <Scrubber session={session} />
@@ -71,7 +71,7 @@ export function App({ session }: { session: Session }): VNode {
             </button>
           </p>
         )}
-        {isLive && <Composer session={session} />}
+        {canSteer && <Composer session={session} />}
       </main>
     </>
   );

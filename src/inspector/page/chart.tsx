@@ -47,8 +47,8 @@ export function Chart({ session, edges, moment }: Props): VNode {
             <button
               type="button"
               class={arrows.some((arrow) => arrow.isMain && arrow.to === state) ? 'state main' : 'state'}
-              title={session.isLive ? `Break at ${state}` : undefined}
-              disabled={!session.isLive}
+              title={session.canSteer ? `Break at ${state}` : undefined}
+              disabled={!session.canSteer}
               aria-current={state === moment?.state}
               aria-pressed={hasBreakpoint(session, { state })}
               onClick={() => toggleBreakpoint(session, { state })}

@@ -25,12 +25,12 @@ export function Action({ name, shortcut, isOn = true, run }: ActionProps): VNode
   );
 }
 
-export function RunControls({ session }: Props): VNode {
+function Steering({ session }: Props): VNode {
   const { threadId: thread = '', debugging, timeline } = session;
   const status = session.threads.find(({ id }) => id === thread)?.status;
   const isOpen = timeline.items.length > 0 && !timeline.latest.ending;
   return (
-    <div class="buttons">
+    <>
       {status && ['interrupted', 'failed', 'stopped'].includes(status) && (
         <Action name="Resume" shortcut="r" run={() => session.send({ type: 'resume', thread })} />
       )}
@@ -38,7 +38,15 @@ export function RunControls({ session }: Props): VNode {
       <Action name="Step" shortcut="s" isOn={debugging.isPaused} run={() => session.send({ type: 'step' })} />
       <Action name="Continue" shortcut="c" isOn={debugging.isPaused} run={() => session.send({ type: 'continue' })} />
       <Action name="Cancel" shortcut="X" isOn={isOpen} run={() => session.send({ type: 'cancel', thread })} />
-      <Action name="Export" shortcut="e" isOn={timeline.items.length > 0} run={() => session.download()} />
+    </>
+  );
+}
+
+export function RunControls({ session }: Props): VNode {
+  return (
+    <div class="buttons">
+      {session.canSteer && <Steering session={session} />}
+      <Action name="Export" shortcut="e" isOn={session.timeline.items.length > 0} run={() => session.download()} />
     </div>
   );
 }

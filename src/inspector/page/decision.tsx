@@ -39,7 +39,7 @@ export function Decision({ session, pending }: { session: Session; pending: Pend
       </h2>
       {pending.question && <div class="prose">{pending.question.split('\n').map(visible).join('\n')}</div>}
       <div class="data">{visibleJson(pending.args, 2)}</div>
-      {session.isLive && session.cursor === undefined && threadId !== undefined && (
+      {session.canSteer && session.cursor === undefined && threadId !== undefined && (
         <div class="buttons">
           <input
             aria-label={field}

@@ -11,7 +11,7 @@ const showModal = (dialog: HTMLDialogElement | null): void => dialog?.showModal(
 export function Fork({ session, row, text, callRef }: Props): VNode | null {
   const [draft, setDraft] = useState<string>();
   const { threadId: thread } = session;
-  if (!session.isLive || thread === undefined) return null;
+  if (!session.canSteer || thread === undefined) return null;
   const fork = (): void => {
     const edit = draft === undefined || draft === text ? undefined : { text: draft, ref: callRef };
     void session.send({ type: 'fork', thread, at: row.position + 1, edit });

@@ -18,6 +18,7 @@ export class Session {
   link: 'saved' | 'connecting' | 'open' | 'lost' | 'refused' = 'connecting';
   #address = new URLSearchParams(location.hash.slice(1));
   #followsNewest = !this.#address.has('thread');
+  #filling = new Timeline();
   #stream?: AbortController;
   #onChange: () => void;
 
@@ -33,6 +34,11 @@ export class Session {
 
   get isLive(): boolean {
     return this.link !== 'saved';
+  }
+
+  /** Whether the page may offer to run or change anything. */
+  get canSteer(): boolean {
+    return this.isLive && this.about !== undefined && !this.about.readOnly;
   }
 
   /** Shows a thread, or with none an empty page whose first message starts one. */
@@ -120,7 +126,6 @@ export class Session {
     for await (const { data } of events) {
       if (signal.aborted) break;
       this.#take(JSON.parse(data));
-      this.#onChange();
     }
     return status;
   }
@@ -130,8 +135,11 @@ export class Session {
     if (update.type === 'debugging') this.debugging = update.debugging;
     if (update.type === 'problem') this.problem = update.message;
     if (update.type === 'items') {
-      if (update.from === 0) this.timeline = new Timeline();
-      this.timeline.add(update.items);
+      if (update.from === 0) this.#filling = new Timeline();
+      this.#filling.add(update.items);
+      // A long thread comes in parts, and is not drawn at each.
+      if (update.from + update.items.length < update.total) return;
+      this.timeline = this.#filling;
     }
     if (update.type === 'threads') {
       const known = new Set(this.threads.map(({ id }) => id));
@@ -140,5 +148,6 @@ export class Session {
       const newest = update.threads.find(({ id }) => !known.has(id) && !known.has(id.replace(/\/[^/]*$/, '')));
       if (newest && this.#followsNewest && this.cursor === undefined) this.#show(newest.id);
     }
+    this.#onChange();
   }
 }

@@ -15,7 +15,7 @@ export function Threads({ session }: { session: Session }): VNode {
   };
   return (
     <nav aria-label="Threads">
-      <Action name="New thread" shortcut="n" run={startThread} />
+      {session.canSteer && <Action name="New thread" shortcut="n" run={startThread} />}
       {session.threads.map(({ id, status, updatedAt }) => (
         <button
           key={id}
