@@ -1,7 +1,8 @@
 import type { Content, Message } from '../machines/messages.ts';
 import type { Result } from '../machines/result.ts';
 import { NEW_THREAD } from '../machines/thread.ts';
-import { type DriveOptions, drive, type Engine, finished, type Start } from './drive.ts';
+import { checkOptions, type Kinds } from './check-options.ts';
+import { DRIVE_OPTIONS, type DriveOptions, drive, type Engine, finished, type Start } from './drive.ts';
 import type { RunEvent } from './events.ts';
 import { mintId } from './ids.ts';
 import { withoutUndefined } from './limits.ts';
@@ -43,11 +44,14 @@ export type Agent<Context = unknown, Output = undefined> = {
   with(changes: Partial<Omit<AgentOptions<Context>, 'output'>>): Agent<Context, Output>;
 };
 
+const RUN_OPTIONS: Kinds<RunOptions> = { context: [], owner: [], messages: [], ...DRIVE_OPTIONS };
+
 async function run(
   engine: Engine,
   prompt: Content,
   options: RunOptions<unknown, unknown> = {},
 ): Promise<Result<unknown>> {
+  checkOptions('A run', options, RUN_OPTIONS);
   const { context, owner, messages } = options;
   const threadId = mintId();
   const start: Start = {
@@ -73,7 +77,10 @@ export function createAgent<Context = unknown, const Output extends Schema | und
     machine: engine.machine as never,
     run: (prompt, runOptions) => run(engine, prompt, runOptions),
     stream: (prompt, runOptions) => streamOf((streamed) => run(engine, prompt, streamed), runOptions),
-    thread: (id, { owner, context, asParent } = {}) => threadOf(engine, id, { owner, context, asParent }),
+    thread: (id, options = {}) => {
+      checkOptions('A thread', options, { owner: [], context: [], asParent: [] });
+      return threadOf(engine, id, { ...options });
+    },
     threads: (query) => listThreads(engine.store, query),
     store: engine.store,
     watch(watcher) {

@@ -17,9 +17,10 @@ export function checkOptions(owner: string, given: unknown, kinds: Record<string
   const names = (): string => Object.keys(kinds).join(', ');
   if (kindOf(given) !== 'an object') throw new TypeError(`${owner} takes { ${names()} }, not ${kindOf(given)}.`);
   for (const [name, value] of Object.entries(given as object)) {
+    if (value === undefined) continue;
     if (!Object.hasOwn(kinds, name)) throw new TypeError(`${owner} has no option "${name}". Choose from: ${names()}.`);
     const allowed = kinds[name] as string[];
-    if (value === undefined || allowed.length === 0 || allowed.includes(kindOf(value))) continue;
+    if (allowed.length === 0 || allowed.includes(kindOf(value))) continue;
     throw new TypeError(`${owner} takes ${allowed.join(' or ')} as "${name}", not ${kindOf(value)}.`);
   }
 }

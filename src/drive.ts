@@ -4,6 +4,7 @@ import type { Fact } from '../machines/facts.ts';
 import type { Json } from '../machines/messages.ts';
 import type { Result } from '../machines/result.ts';
 import type { Thread } from '../machines/thread.ts';
+import type { Kinds } from './check-options.ts';
 import type { Clock } from './clock.ts';
 import type { Listeners } from './events.ts';
 import type { PreparedInput } from './machine.ts';
@@ -18,6 +19,14 @@ export type DriveOptions<Output = unknown> = Listeners<Output> & {
   inspect?: ActorOptions<AnyActorLogic>['inspect'];
   /** Times the run's limits and backoff, in place of the real clock. */
   clock?: Clock;
+};
+
+export const DRIVE_OPTIONS: Kinds<DriveOptions> = {
+  signal: ['an object'],
+  onText: ['a function'],
+  onEvent: ['a function'],
+  inspect: [],
+  clock: [],
 };
 
 /** An agent's parts, as its runs and threads share them. */

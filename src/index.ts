@@ -17,11 +17,10 @@ export type {
 export type { Result } from '../machines/result.ts';
 export type { Pending, RunError, StopReason } from '../machines/thread.ts';
 export { type Agent, createAgent, type RunOptions } from './agent.ts';
-export { BOUNDS } from './bounds.ts';
 export { type Breakpoint, Debugger, type Stop } from './debugger.ts';
 export { ToolError } from './errors.ts';
 export type { ParentEvent, RunEvent } from './events.ts';
-export { asImage, image } from './images.ts';
+export { image } from './images.ts';
 export type { Limits } from './limits.ts';
 export type { AgentMachine, MachineInput } from './machine.ts';
 export { memory } from './memory-store.ts';
@@ -31,7 +30,6 @@ export type { PastCall, Permission, Policy, PolicyInput } from './policy.ts';
 export { atMost, enforce, type Match, never, neverAfter, onlyAfter, onlyWithApproval, type Rule } from './rules.ts';
 export type { Infer, JsonSchema, Schema } from './schema.ts';
 export type { Append, Entry, KeyRecord, Store, ThreadFilter, ThreadInfo } from './store.ts';
-export { depthOf, subThreadId } from './sub-threads.ts';
 export type { AgentThread, ThreadOptions } from './thread.ts';
 export {
   type JournalLine,
@@ -44,6 +42,5 @@ export {
 } from './thread-state.ts';
 export type { Tools, Toolset } from './tool.ts';
 export { type AnyTool, Asked, type Question, type Tool, type ToolCall, tool } from './tool.ts';
-export { toText } from './tool-result.ts';
 export type { Throttle } from './traffic.ts';
 export type { Watch, Watcher } from './watch.ts';

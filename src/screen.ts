@@ -45,9 +45,9 @@ async function permissionOf(
     if (permission !== 'allow') return permission;
   }
   if (traits.effect !== 'read' && thread.askFor.includes(call.name)) return 'ask';
-  return (typeof tool.approval === 'function' ? await tool.approval(args, { context }) : tool.approval)
-    ? 'ask'
-    : 'allow';
+  if (typeof tool.approval !== 'function') return tool.approval ? 'ask' : 'allow';
+  // A function that forgets its `return` must not waive the approval.
+  return (await tool.approval(args, { context })) === false ? 'allow' : 'ask';
 }
 
 function keyOf({ tool }: ReadyTool, args: unknown, context: unknown): string | undefined {

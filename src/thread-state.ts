@@ -4,6 +4,7 @@ import { apply, type Fact } from '../machines/facts.ts';
 import type { Content } from '../machines/messages.ts';
 import { recovered } from '../machines/outcomes.ts';
 import { type Result, resultOf } from '../machines/result.ts';
+import { checkOptions } from './check-options.ts';
 import { factsOf, type Loaded, load, storeFailed } from './replay.ts';
 import type { Store, ThreadStatus } from './store.ts';
 import { depthOf } from './sub-threads.ts';
@@ -51,6 +52,8 @@ export async function readJournal(store: Store, threadId: string): Promise<Journ
 
 /** Stored threads, latest change first. Those of sub-agents are left out unless asked for. */
 export async function listThreads(store: Store, query: ThreadQuery = {}): Promise<ThreadSummary[]> {
+  // A misspelt `owner` would list everyone's threads.
+  checkOptions('A list of threads', query, { status: [], owner: [], limit: [], subThreads: [] });
   const { status, owner, limit, subThreads } = query;
   // A store has one status for a thread that is running and one that was, and the lease tells them apart.
   const stored = status === 'interrupted' ? 'running' : status;

@@ -2,7 +2,8 @@ import type { Resolution } from '../machines/events.ts';
 import type { Content, Json, JsonObject, Message } from '../machines/messages.ts';
 import type { Result } from '../machines/result.ts';
 import { readArguments } from './arguments.ts';
-import { type DriveOptions, type Engine, finished } from './drive.ts';
+import { checkOptions } from './check-options.ts';
+import { DRIVE_OPTIONS, type DriveOptions, type Engine, finished } from './drive.ts';
 import { RunFailure } from './errors.ts';
 import type { RunEvent } from './events.ts';
 import { mintId } from './ids.ts';
@@ -92,32 +93,55 @@ type Play<Gives> = (
   command: (session: Session) => Promise<Result<unknown>>,
 ) => Gives;
 
+const OWN_OPTIONS = {
+  send: { id: [] },
+  approve: { by: [], args: [], value: [] },
+  deny: { by: [] },
+  resolve: { by: [] },
+  resume: { unasked: [] },
+  cancel: {},
+};
+
+/** `approve(id, false)` must not approve, and a misspelt `args` must not run the call unedited. */
+function checked<Options>(method: keyof typeof OWN_OPTIONS, options: Options): Options {
+  if (options !== undefined) checkOptions(method, options, { ...OWN_OPTIONS[method], ...DRIVE_OPTIONS });
+  return options;
+}
+
+function readId(id: string): string {
+  if (typeof id === 'string') return id;
+  throw new TypeError('Name a request by its id, as in result.pending[0].id.');
+}
+
+function readReason(reason: string | undefined): string | undefined {
+  if (reason != null && typeof reason !== 'string') throw new TypeError('deny takes its reason as text.');
+  return reason && textResult('denied', reason).text;
+}
+
 function commandsOf<Gives>(play: Play<Gives>): Commands<unknown, Gives> {
   return {
     send: (content, options) =>
-      play(options, (session) =>
+      play(checked('send', options), (session) =>
         send(session, readContent(content), readName("A message's id", options?.id ?? mintId())),
       ),
-    approve: (id, { by, args, value, ...options } = {}) =>
-      play(options, (session) =>
-        decide(session, { type: 'user.approved', id, by, at: Date.now(), args: readEdit(args), value: asJson(value) }),
-      ),
-    deny: (id, reason, { by, ...options } = {}) =>
-      play(options, (session) =>
-        decide(session, {
-          type: 'user.denied',
-          id,
-          by,
-          at: Date.now(),
-          reason: reason && textResult('denied', reason).text,
-        }),
-      ),
-    resolve: (id, resolution, { by, ...options } = {}) =>
-      play(options, (session) =>
-        decide(session, { type: 'user.resolved', id, by, resolution: readResolution(resolution) }),
-      ),
-    resume: (options) => play(options, resume),
-    cancel: (options) => play(options, cancel),
+    approve: (id, options) =>
+      play(checked('approve', options), (session) => {
+        const { by, args, value } = options ?? {};
+        const answer = { by, at: Date.now(), args: readEdit(args), value: asJson(value) };
+        return decide(session, { type: 'user.approved', id: readId(id), ...answer });
+      }),
+    deny: (id, reason, options) =>
+      play(checked('deny', options), (session) => {
+        const answer = { by: options?.by, at: Date.now(), reason: readReason(reason) };
+        return decide(session, { type: 'user.denied', id: readId(id), ...answer });
+      }),
+    resolve: (id, resolution, options) =>
+      play(checked('resolve', options), (session) => {
+        const answer = { by: options?.by, resolution: readResolution(resolution) };
+        return decide(session, { type: 'user.resolved', id: readId(id), ...answer });
+      }),
+    resume: (options) => play(checked('resume', options), resume),
+    cancel: (options) => play(checked('cancel', options), cancel),
   };
 }
 
@@ -141,7 +165,7 @@ export function threadOf(engine: Engine, threadId: string, caller: Caller): Agen
     ...commands,
     stream: {
       send: (content, options) => streamOf((all) => commands.send(content, all), options),
-      approve: (id, options) => streamOf((all) => commands.approve(id, all), options),
+      approve: (id, options) => streamOf((all) => commands.approve(id, all), checked('approve', options)),
       deny: (id, reason, options) => streamOf((all) => commands.deny(id, reason, all), options),
       resolve: (id, resolution, options) => streamOf((all) => commands.resolve(id, resolution, all), options),
       resume: (options) => streamOf(commands.resume, options),

@@ -1,6 +1,9 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { type AnyTool, Asked, asImage, BOUNDS, type Tool, ToolError, type Tools, tool, toText } from '../src/index.ts';
+import { BOUNDS } from '../src/bounds.ts';
+import { asImage } from '../src/images.ts';
+import { type AnyTool, Asked, type Tool, ToolError, type Tools, tool } from '../src/index.ts';
+import { toText } from '../src/tool-result.ts';
 import { lineMatcher, patternInput, showMatches } from './match-lines.ts';
 import { ResultFiles } from './result-files.ts';
 

@@ -1,16 +1,16 @@
 import { z } from 'zod';
+import { checkOptions } from '../src/check-options.ts';
 import {
   type Agent,
   type AgentThread,
-  depthOf,
   type Resolution,
   type Result,
-  subThreadId,
   type Tool,
   type ToolCall,
   ToolError,
   tool,
 } from '../src/index.ts';
+import { depthOf, subThreadId } from '../src/sub-threads.ts';
 
 export type SubagentOptions = {
   description: string;
@@ -99,8 +99,10 @@ function outcomeOf(result: Result, { ask }: ToolCall): unknown {
 /** An agent as a tool. Its requests surface in the parent's `pending`, and its use counts against the parent's budget. */
 export function subagent<Context>(
   agent: Agent<Context, unknown>,
-  { description, maxDepth = 3, timeoutMs = HOUR }: SubagentOptions,
+  options: SubagentOptions,
 ): Tool<{ task: string }, Context> {
+  checkOptions('subagent()', options, { description: ['text'], maxDepth: ['a number'], timeoutMs: [] });
+  const { description, maxDepth = 3, timeoutMs = HOUR } = options;
   const child = agent as Agent;
   const { tools = {}, toolsets = [] } = child.options;
   const onlyReads = toolsets.length === 0 && Object.values(tools).every(({ effect }) => effect === 'read');

@@ -1,8 +1,9 @@
+import { checkOptions } from '../check-options.ts';
 import type { Model } from '../model.ts';
 import { chat } from './chat.ts';
 import { OPENAI } from './endpoint.ts';
 import { hostedModel } from './hosted-model.ts';
-import type { ModelOptions } from './options.ts';
+import { MODEL_OPTIONS, type ModelOptions } from './options.ts';
 import { responses } from './responses.ts';
 import type { SdkClient } from './sdk-post.ts';
 
@@ -19,6 +20,7 @@ const APIS = { chat, responses };
 
 /** A model of OpenAI, or of any server that speaks its Chat Completions or Responses API. */
 export function openai(id: string, options: OpenAIOptions = {}): Model {
+  checkOptions('openai()', options, { ...MODEL_OPTIONS, api: [] });
   const { api } = options;
   if (api != null && !Object.hasOwn(APIS, api)) throw new Error(`Unknown api "${api}". Choose from: chat, responses.`);
   return hostedModel(id, options, {

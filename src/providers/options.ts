@@ -1,3 +1,4 @@
+import type { Kinds } from '../check-options.ts';
 import type { Prices } from '../model.ts';
 import type { Traffic } from '../traffic.ts';
 
@@ -26,6 +27,25 @@ export type ModelOptions = Traffic & {
   contextWindow?: number;
   /** Where the key and the base URL are looked up, in place of `process.env`. */
   env?: Env;
+};
+
+/** A misspelt `baseURL` would send the key and the prompts to the provider itself. */
+export const MODEL_OPTIONS: Kinds<ModelOptions & { client?: unknown }> = {
+  baseURL: [],
+  apiKey: [],
+  stream: ['a boolean'],
+  fetch: ['a function'],
+  headers: [],
+  temperature: ['a number'],
+  maxOutputTokens: ['a number'],
+  toolChoice: [],
+  providerOptions: ['an object'],
+  prices: [],
+  contextWindow: [],
+  breaker: [],
+  throttle: [],
+  env: [],
+  client: [],
 };
 
 /** A variable's value. An empty one counts as unset. */

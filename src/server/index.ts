@@ -1,4 +1,5 @@
 import type { Agent } from '../agent.ts';
+import { checkOptions } from '../check-options.ts';
 import { readName } from '../input.ts';
 import { readJson } from './bodies.ts';
 import { Desk } from './desk.ts';
@@ -26,6 +27,13 @@ export function createHandler<Context, Output>(
       'createHandler needs `authenticate`, which gives { owner } for a request, or nothing to refuse it.',
     );
   }
+  checkOptions('createHandler', options, {
+    authenticate: [],
+    mayApprove: ['a function'],
+    basePath: ['text'],
+    limits: [],
+    onError: ['a function'],
+  });
   const { basePath = '/', onError = (error) => console.error(error) } = options;
   if (!basePath.startsWith('/')) throw new TypeError('basePath must be a path, such as "/api/agent".');
   const limits = readLimits(options.limits);

@@ -88,7 +88,7 @@ export function routesOf(agent: Agent<unknown, unknown>, desk: Desk, basePath: s
   app.delete('/threads/:id', ({ env, req }) =>
     inOwnRoom(env, req.param('id'), async ({ threadId, view }) => {
       if (view.owner === undefined) throw noSuchThread();
-      await agent.thread(threadId, env.caller).delete();
+      await agent.thread(threadId, { owner: env.caller.owner }).delete();
       await rooms.refresh(threadId);
       return new Response(null, { status: 204 });
     }),

@@ -4,8 +4,8 @@ import { on, once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { subThreadId } from 'agentchart';
 import { test, vi } from 'vitest';
+import { subThreadId } from '../../src/sub-threads.ts';
 import { callsIn, statusesIn } from '../support/agents.ts';
 import { linesOf, shopAgent } from './shop.ts';
 

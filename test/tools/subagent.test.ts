@@ -1,6 +1,7 @@
-import { createAgent, subThreadId } from 'agentchart';
+import { createAgent } from 'agentchart';
 import { subagent } from 'agentchart/subagent';
 import { expect, test, vi } from 'vitest';
+import { subThreadId } from '../../src/sub-threads.ts';
 import { anyTool, call, calling, callsIn, DONE, gate, scripted, statusesIn, textsIn } from '../support/agents.ts';
 import { agentchart, enterProject, LIBRARY } from '../support/cli.ts';
 import { askingFor, firstId, REFUND, shop } from '../support/shop.ts';

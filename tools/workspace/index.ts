@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { checkOptions } from '../../src/check-options.ts';
 import type { Tools } from '../../src/index.ts';
 import { fileTools } from './files.ts';
 import { Root } from './root.ts';
@@ -21,6 +22,12 @@ const isEnvFile = (name: string): boolean => /^\.env\.(?!(example|sample|templat
 
 /** Tools that read, list, search, write and edit the files under one folder, and a shell that is confined to it. */
 export function workspace(folder: string, options: WorkspaceOptions = {}): Tools {
+  checkOptions('workspace()', options, {
+    shell: ['a boolean'],
+    timeoutMs: [],
+    hidden: ['a list'],
+    readOnly: ['a list'],
+  });
   const { shell = true, timeoutMs = 120_000, hidden = [], readOnly = [] } = options;
   if (!(timeoutMs > 0 && timeoutMs <= DAY_MS)) {
     throw new TypeError(`The workspace's timeoutMs must be above 0 and at most ${DAY_MS}, not ${timeoutMs}.`);
