@@ -83,7 +83,7 @@ const RECEIVER = `<script>
 
 async function servePage(html) {
   const server = await serveOnLoopback(() => new Response(html, { headers: { 'content-type': 'text/html' } }));
-  onTestFinished(server.close);
+  onTestFinished(() => server.close());
   return server.origin;
 }
 
