@@ -49,6 +49,8 @@ export type Update =
   | { type: 'debugging'; debugging: Debugging }
   /** `from` is the index of the first, of `total` so far. At 0 they replace what the page has. */
   | { type: 'items'; from: number; total: number; items: Item[] }
+  /** The last steps of a long thread, to show until all its items have come. */
+  | { type: 'preview'; items: Item[] }
   /** A command failed or changed nothing. */
   | { type: 'problem'; message: string };
 

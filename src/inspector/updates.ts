@@ -4,12 +4,13 @@ import { messageOf } from '../errors.ts';
 import type { Changes } from '../http/changes.ts';
 import type { ThreadSummary } from '../thread-state.ts';
 import type { Feed } from './feed.ts';
-import type { About, Debugging, Update } from './protocol.ts';
+import type { About, Debugging, Item, Update } from './protocol.ts';
 
 const POLL_MS = 500;
 /** Changes that come this close together go out as one update. */
 const BATCH_MS = 20;
 const ITEMS_IN_UPDATE = 5000;
+const ITEMS_IN_PREVIEW = 100;
 
 export type Sources = {
   about: About;
@@ -27,6 +28,15 @@ function debuggingOf({ isPaused, stop, breakpoints }: Debugger): Debugging {
     stop: stop && { threadId: stop.threadId, state: stop.state, call },
     breakpoints: breakpoints.filter((each) => typeof each !== 'function'),
   };
+}
+
+/** It begins with a step, or is empty if the last step is too long to be worth sending twice. */
+function previewOf(items: Item[]): Item[] {
+  const last = items.slice(-ITEMS_IN_UPDATE);
+  const start = last
+    .slice(0, -ITEMS_IN_PREVIEW)
+    .findLastIndex((item) => item.type === 'fact' && item.fact.type === 'step.closed');
+  return start < 0 ? [] : last.slice(start + 1);
 }
 
 /** One viewer's updates. They are made as the viewer reads them, so a slow one costs only a place in the feed. */
@@ -61,6 +71,7 @@ export async function* updatesFor(
     while (feed && (items !== feed.items || sent < feed.items.length)) {
       const from = items === feed.items ? sent : 0;
       items = feed.items;
+      if (from === 0 && items.length > ITEMS_IN_UPDATE) yield { type: 'preview', items: previewOf(items) };
       sent = Math.min(items.length, from + ITEMS_IN_UPDATE);
       yield { type: 'items', from, total: items.length, items: items.slice(from, sent) };
     }

@@ -145,7 +145,7 @@ describe.skipIf(!chromiumPath)('in Chromium', () => {
     const agent = createAgent({ model, tools: { echo }, limits: { maxSteps: 1201 } });
     await agent.thread('long').send('Count');
     const { page, see } = await inspect(agent);
-    await see('The end');
+    await see('The end', 'main:not([inert])');
     await see('finish', '.state[aria-current=true]');
     expect(await page.locator('article').count()).toBeLessThan(50);
     expect(await page.locator('.blank').count()).toBeLessThan(30);

@@ -78,7 +78,8 @@ test('events need the token', async () => {
 const RECEIVER = `<script>
   window.events = [];
   addEventListener('message', ({ data }) => events.push(data));
-  (opener ?? parent).postMessage({ type: '@statelyai.connected' }, '*');
+  // Stately's adapter drops what it has held back if it hears this before the frame's load event.
+  onload = () => setTimeout(() => (opener ?? parent).postMessage({ type: '@statelyai.connected' }, '*'), 100);
 </script>`;
 
 async function servePage(html) {

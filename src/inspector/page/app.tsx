@@ -22,6 +22,7 @@ function Status({ session }: { session: Session }): VNode | null {
   const { stop, isPaused } = debugging;
   if (link === 'saved') return <small>Saved copy of {threadId}</small>;
   if (link !== 'open') return <output data-status="error">{LINK[link]}</output>;
+  if (session.isPreview) return <output>Loading earlier steps…</output>;
   if (!isPaused) return null;
   return (
     <output data-status="held">
@@ -36,7 +37,7 @@ function Status({ session }: { session: Session }): VNode | null {
 }
 
 export function App({ session }: { session: Session }): VNode {
-  const { about, timeline, isLive, canSteer, cursor } = session;
+  const { about, timeline, isLive, canSteer, isPreview, cursor } = session;
   const past = timeline.moments[cursor ?? -1];
   const thread =
     useMemo(() => past && timeline.threadAt(timeline.endOf(cursor ?? 0)), [timeline, past, cursor]) ?? timeline.latest;
@@ -52,12 +53,12 @@ export function App({ session }: { session: Session }): VNode {
       {isLive && <Threads session={session} />}
       <aside>
         {about && <Chart session={session} edges={about.edges} moment={past ?? timeline.moments.at(-1)} />}
-        {about && <Limits thread={thread} settings={about.settings} />}
+        {about && !isPreview && <Limits thread={thread} settings={about.settings} />}
         {canSteer && <ToolBreakpoints session={session} />}
       </aside>
-      <main>
+      <main inert={isPreview}>
         <Scrubber session={session} />
-        <Rows key={session.threadId} session={session} />
+        <Rows key={`${isPreview} ${session.threadId}`} session={session} />
         <div class="decisions">
           {[...asked, ...openDoubts(thread).map(toPending)].map((pending) => (
             <Decision key={pending.id} session={session} pending={pending} />

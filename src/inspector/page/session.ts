@@ -12,6 +12,8 @@ export class Session {
   debugging: Debugging = { isPaused: false, breakpoints: [] };
   threadId?: string;
   timeline: Timeline = new Timeline();
+  /** The timeline holds only the thread's last steps so far, so its positions and totals are not to be used. */
+  isPreview = false;
   /** The index of the moment that the viewer went back to. */
   cursor?: number;
   problem?: string;
@@ -99,7 +101,7 @@ export class Session {
   #show(threadId: string | undefined): void {
     if (threadId === this.threadId) return;
     this.threadId = threadId;
-    this.timeline = new Timeline();
+    [this.timeline, this.isPreview] = [new Timeline(), false];
     this.goTo(undefined);
     void this.#listen();
   }
@@ -134,12 +136,17 @@ export class Session {
     if (update.type === 'about') this.about = update.about;
     if (update.type === 'debugging') this.debugging = update.debugging;
     if (update.type === 'problem') this.problem = update.message;
+    if (update.type === 'preview' && this.timeline.items.length === 0) {
+      [this.timeline, this.isPreview] = [new Timeline(), true];
+      this.timeline.add(update.items);
+    }
     if (update.type === 'items') {
       if (update.from === 0) this.#filling = new Timeline();
       this.#filling.add(update.items);
       // A long thread comes in parts, and is not drawn at each.
       if (update.from + update.items.length < update.total) return;
-      this.timeline = this.#filling;
+      if (this.isPreview) this.cursor = undefined;
+      [this.timeline, this.isPreview] = [this.#filling, false];
     }
     if (update.type === 'threads') {
       const known = new Set(this.threads.map(({ id }) => id));

@@ -97,7 +97,7 @@ async function measure() {
     return ms;
   }
 
-  /** From asking for the page until it shows the last reply. */
+  /** From asking for the page until it shows the last reply, and until it has the whole thread. */
   async function opened(trial, isWatched) {
     if (!isWatched) await run(trial);
     await using inspector = await openInspector(trial.agent);
@@ -110,14 +110,21 @@ async function measure() {
     await using page = await browser.newPage();
     const devtools = await page.context().newCDPSession(page);
     await devtools.send('Performance.enable', { timeDomain: 'threadTicks' });
-    let wall;
+    await page.addInitScript(() => {
+      const when = (selector) =>
+        new Promise((resolve) => {
+          const look = () => document.querySelector(selector) && resolve(performance.now());
+          new MutationObserver(look).observe(document, { subtree: true, childList: true });
+        });
+      globalThis.walls = Promise.all(['.ending', 'main:not([inert]) .ending'].map(when));
+    });
+    let walls;
     const server = await cpuMs(async () => {
       await page.goto(`${inspector.url}&thread=t`);
-      const shown = await page.waitForFunction(() => document.querySelector('.ending') && performance.now());
-      wall = await shown.jsonValue();
+      walls = await page.evaluate('walls');
     });
     const { metrics } = await devtools.send('Performance.getMetrics');
-    return [wall, server, 1000 * metrics.find(({ name }) => name === 'TaskDuration').value];
+    return [...walls, server, 1000 * metrics.find(({ name }) => name === 'TaskDuration').value];
   }
 
   const perStep = (work) => async (trial) => (1000 * (await work(trial))) / trial.steps;
@@ -132,7 +139,7 @@ async function measure() {
     }),
     'Loading, CPU ms: the library alone': afterRun(({ agent }) => cpuMs(() => agent.thread('t').read())),
     'Loading, CPU ms: HTTP': afterRun((trial) => served('load', trial)),
-    'The page, ms (wall / server CPU / page CPU): a stored thread': (trial) => opened(trial, false),
+    'The page, ms (end shown / all loaded / server CPU / page CPU): a stored thread': (trial) => opened(trial, false),
     'The page, likewise: a thread that it watched': (trial) => opened(trial, true),
   };
 
