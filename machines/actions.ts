@@ -98,6 +98,19 @@ const ending = ({ wrappingUp }: Context, otherwise: Ending): Ending =>
 
 const note = (text: string): Fact => ({ type: 'note.added', text });
 
+/** Makes the actions that cut a run short. `unstartedOf` is asked as they run, since an event may have waited its turn. */
+export const endWith = (unstartedOf?: (self: AnyActorRef) => Iterable<string> | undefined) => ({
+  stop: record<'user.cancelled', { reason: StopReason }>(({ context, event, self }, { reason }) =>
+    ended(context, { status: 'stopped', reason }, unstartedOf?.(self) ?? event.unstarted),
+  ),
+  fail: record<'backoff.ended' | 'run.broke'>(({ context, event, self }) => {
+    if (event.type === 'run.broke')
+      return ended(context, { status: 'failed', error: event.error }, unstartedOf?.(self));
+    const { code = 'model', message = 'The model failed.' } = context.failure ?? {};
+    return ended(context, ending(context, { status: 'failed', error: { code, message } }));
+  }),
+});
+
 export const actions = {
   begin: beginWith<Opening>((opening) => opening),
 
@@ -188,14 +201,7 @@ export const actions = {
   answer: record<'reply.checked'>(({ context, event: { output } }) =>
     ended(context, ending(context, output === undefined ? { status: 'done' } : { status: 'done', output })),
   ),
-  stop: record<'user.cancelled', { reason: StopReason }>(({ context, event }, { reason }) =>
-    ended(context, { status: 'stopped', reason }, event.unstarted),
-  ),
-  fail: record<'backoff.ended' | 'run.broke'>(({ context, event }) => {
-    if (event.type === 'run.broke') return ended(context, { status: 'failed', error: event.error }, event.unstarted);
-    const { code = 'model', message = 'The model failed.' } = context.failure ?? {};
-    return ended(context, ending(context, { status: 'failed', error: { code, message } }));
-  }),
+  ...endWith(),
 
   // Others have already stored these facts: a message, or a result that came late.
   absorb: act<'journal.grew'>(({ context, event }) => {

@@ -5,16 +5,14 @@ import type { Compaction, NewCall, ReplyText, RunError, Thread, Verdict } from '
 /** What became of a write whose outcome was unknown. */
 export type Resolution = { result: Json } | { error: string } | { retry: true };
 
-/** The started calls whose tools are known not to have been entered, so that their outcome is not in doubt. */
-type Unstarted = { unstarted?: string[] };
-
 /** What a person can tell a run. `at` is in milliseconds since 1970. */
 export type UserEvent =
   | { type: 'user.wrote'; content: Content; id?: string }
   | { type: 'user.approved'; id: string; by?: string; at?: number; args?: JsonObject; value?: Json }
   | { type: 'user.denied'; id: string; by?: string; at?: number; reason?: string }
   | { type: 'user.resolved'; id: string; by?: string; resolution: Resolution }
-  | ({ type: 'user.cancelled' } & Unstarted);
+  /** `unstarted` names the started calls whose tools were not entered, for a chart with no agent to tell it. */
+  | { type: 'user.cancelled'; unstarted?: string[] };
 
 export type Failure = RunError & { retryable: boolean; retryAfterMs?: number };
 
@@ -22,7 +20,7 @@ export type Failure = RunError & { retryable: boolean; retryAfterMs?: number };
 export type OutputCheck = { output?: Json; problem?: string };
 
 /** What effects report. A call's events name its attempt, so that a stale one is ignored. */
-export type EffectEvent =
+type EffectEvent =
   | { type: 'model.replied'; reply: ReplyText; calls: NewCall[]; usage: Usage; overhead?: number }
   | { type: 'history.compacted'; compaction: Compaction; usage: Usage }
   | { type: 'model.failed'; failure: Failure; usage?: Usage; text?: string }
@@ -37,7 +35,7 @@ export type EffectEvent =
   | { type: 'backoff.ended' }
   | { type: 'clock.ticked'; ms: number }
   | { type: 'journal.grew'; facts: Fact[] }
-  | ({ type: 'run.broke'; error: RunError } & Unstarted)
+  | { type: 'run.broke'; error: RunError }
   | { type: 'run.restored' }
   | { type: 'thread.recalled'; thread: Thread; facts: Fact[]; settings: Settings };
 

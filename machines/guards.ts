@@ -7,7 +7,7 @@ import { callByRef, callsOf, type Doubt, type OpenCall, type StopReason } from '
 export type Moment = { context: Context; event: MachineEvent };
 
 /** How often a failed request is tried again on one model. */
-export const MAX_RETRIES = 4;
+const MAX_RETRIES = 4;
 /** A provider that asks for a longer wait is given up on. */
 const MAX_RETRY_AFTER_MS = 60_000;
 

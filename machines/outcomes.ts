@@ -15,12 +15,6 @@ import {
   type Thread,
 } from './thread.ts';
 
-const skip = ({ ref }: OpenCall, why: string): Fact => ({
-  type: 'call.settled',
-  ref,
-  result: { status: 'skipped', text: `Not run: ${why}.` },
-});
-
 export function doubtOf({ ref, attempt, name, args, effect, key, findable }: OpenCall): Doubt {
   const traits = { effect, ...(key !== undefined && { key }), ...(findable && { findable }) };
   return { id: `${ref}-u${attempt}`, ref, attempt, name, args, ...traits };
@@ -36,22 +30,27 @@ export function settled(call: OpenCall, result: CallResult, halts = false): Fact
 /** It was entered, and waits to be entered again. Only that could tell what it has done so far. */
 const isHalfDone = (call: OpenCall): boolean => call.resumable === true && call.attempt > 0;
 
-/** Closes the open step now, with a result for every call. */
-export function abandoned(thread: Thread, why: string, unstarted: string[] = []): Fact[] {
-  if (!thread.step) return [];
-  const facts = callsOf(thread).flatMap((call): Fact[] => {
-    if (isSettled(call)) return [];
-    const soFar = call.request?.asker?.soFar;
-    if (soFar) return settled(call, { status: 'error', text: `Stopped halfway: ${why}. ${soFar}` });
-    if (isHalfDone(call)) return settled(call, INTERRUPTED);
-    if (call.status !== 'running' || unstarted.includes(call.ref)) return [skip(call, why)];
-    if (isUnrepeatable(call)) return settled(call, INTERRUPTED);
-    return settled(call, { status: 'error', text: `Interrupted: ${why}.` });
-  });
-  return [...facts, { type: 'step.closed' }];
+/** The result of a call that will not go on. */
+function givenUp(call: OpenCall, why: string, isUnstarted = false): Fact[] {
+  const soFar = call.request?.asker?.soFar;
+  if (soFar) return settled(call, { status: 'error', text: `Stopped halfway: ${why}. ${soFar}` });
+  if (isHalfDone(call)) return settled(call, INTERRUPTED);
+  // An idempotent write that waits for another attempt may have taken effect in the last.
+  const wasTried = call.effect === 'idempotent' && call.attempt > Number(isUnstarted);
+  if (!wasTried && (call.status !== 'running' || isUnstarted)) {
+    return settled(call, { status: 'skipped', text: `Not run: ${why}.` });
+  }
+  return settled(call, isUnrepeatable(call) ? INTERRUPTED : { status: 'error', text: `Interrupted: ${why}.` });
 }
 
-export const ended = (thread: Thread, ending: Ending, unstarted?: string[]): Fact[] => [
+/** Closes the open step now, with a result for every call. */
+export function abandoned(thread: Thread, why: string, unstarted: Iterable<string> = []): Fact[] {
+  if (!thread.step) return [];
+  const open = callsOf(thread).filter((call) => !isSettled(call));
+  return [...open.flatMap((call) => givenUp(call, why, [...unstarted].includes(call.ref))), { type: 'step.closed' }];
+}
+
+export const ended = (thread: Thread, ending: Ending, unstarted?: Iterable<string>): Fact[] => [
   ...abandoned(
     thread,
     ending.status === 'stopped' ? `the run was stopped (${ending.reason})` : 'the run failed',
@@ -65,7 +64,7 @@ export const NEW_MESSAGE = 'the user sent a new message first';
 /** A new message withdraws the approvals that have not been used. */
 export function withdrawn(thread: Thread): Fact[] {
   const unused = callsOf(thread).filter((call) => call.status === 'ready' && call.approval && !isHalfDone(call));
-  return unused.map((call) => skip(call, NEW_MESSAGE));
+  return unused.flatMap((call) => givenUp(call, NEW_MESSAGE));
 }
 
 /** The process that ran these calls is gone. Without `vouched`, even those not yet started may have run since. */
@@ -146,6 +145,14 @@ export function expired(thread: Thread, now: number): Fact[] {
   const overdue = callsOf(thread).filter((call) => (call.request?.expiresAt ?? Infinity) < now);
   return overdue.flatMap((call) => decided(thread, { type: 'approval.expired', id: requestId(call) }));
 }
+
+/** What a stored thread must hear before it goes on at `now`. */
+export const resumed = (thread: Thread, now: number, vouched = true): Fact[] =>
+  inTurn(
+    thread,
+    (stored) => recovered(stored, vouched),
+    (next) => expired(next, now),
+  );
 
 /** Runs each step on the thread as the steps before it left it, and gives all their facts. */
 export function inTurn(thread: Thread, ...steps: ((thread: Thread) => Fact[])[]): Fact[] {

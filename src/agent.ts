@@ -58,7 +58,7 @@ async function run(
     threadId,
     position: 0,
     thread: NEW_THREAD,
-    facts: firstFacts({ prompt, messages, owner }, context != null || (owner !== undefined && !!engine.context)),
+    facts: firstFacts(engine, { prompt, messages, owner, context }),
     context: (thread) => context ?? rebuiltContext(engine, threadId, thread),
     isUnnamed: true,
   };

@@ -1,6 +1,11 @@
 import type { Thread } from '../machines/thread.ts';
 import { messageOf, RunFailure } from './errors.ts';
+import type { Setup } from './options.ts';
 import type { RunSetup } from './run.ts';
+
+/** Whether a run begins with a context: one that was given, or one that the agent makes for the owner. */
+export const expectsContext = (setup: Setup, given: unknown, owner?: string | null): boolean =>
+  given != null || (owner != null && setup.context !== undefined);
 
 /** The requester's context. A run that began with one does not go on without it. */
 export async function contextOf(options: Pick<RunSetup, 'context' | 'threadId'>, thread: Thread): Promise<unknown> {

@@ -74,13 +74,24 @@ const awaitPerson: Work = async (run, task) => {
   if (!task.ended) run.options.onWait?.();
 };
 
+const startWaiting = effect(awaitPerson);
+const endEffect = ({ self }: Moment): void => runOf(self)?.effect?.end();
+
+/** What a waiting run asks has changed, so it must store that, free its lease and ask anew. */
+function askAgain(moment: Moment): void {
+  if (!moment.self.getSnapshot().hasTag('waiting')) return;
+  endEffect(moment);
+  startWaiting(moment);
+}
+
 export const stateEffects = {
   callModel: effect(callModel),
   compactHistory: effect(compactHistory),
   checkReply: effect(checkReply),
-  awaitPerson: effect(awaitPerson),
+  awaitPerson: startWaiting,
   saveStep: effect(saveStep),
   backOff: effect(backOff),
   recallThread: effect(recallThread),
-  endEffect: ({ self }: Moment): void => runOf(self)?.effect?.end(),
+  endEffect,
+  askAgain,
 };

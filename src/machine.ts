@@ -1,12 +1,14 @@
 // Gives the chart an agent's effects.
 import { type Actor, type AnyActorLogic, type AnyActorRef, fromCallback, type StateMachine } from 'xstate';
-import { beginWith, type Opening, type Published } from '../machines/actions.ts';
+import { beginWith, endWith, type Opening, type Published } from '../machines/actions.ts';
 import { chart } from '../machines/chart.ts';
+import type { MachineEvent } from '../machines/events.ts';
 import type { Fact } from '../machines/facts.ts';
 import type { Content, Message } from '../machines/messages.ts';
 import { prompted } from '../machines/outcomes.ts';
 import type { Result } from '../machines/result.ts';
 import { NEW_THREAD, type Thread } from '../machines/thread.ts';
+import { expectsContext } from './caller-context.ts';
 import { stateEffects } from './effects.ts';
 import type { Listeners } from './events.ts';
 import { runCall } from './execute.ts';
@@ -54,7 +56,11 @@ export function rebuiltContext({ context }: Setup, threadId: string, { owner }: 
 }
 
 /** The facts that open a thread with no name of its own. */
-export function firstFacts(input: Pick<MachineInput, 'prompt' | 'messages' | 'owner'>, hasContext: boolean): Fact[] {
+export function firstFacts(
+  setup: Setup,
+  input: Pick<MachineInput, 'prompt' | 'messages' | 'owner'> & { context?: unknown },
+): Fact[] {
+  const hasContext = expectsContext(setup, input.context, input.owner);
   const messages = readMessages(input.messages);
   const opened: Fact = { type: 'thread.opened', seed: { messages, owner: input.owner ?? null } };
   const last = messages.at(-1);
@@ -86,21 +92,31 @@ function bareRun(setup: Setup, input: MachineInput | undefined, threadId: string
 function prepare(setup: Setup, input: MachineInput | PreparedInput = {}): { run: Run; opening: Opening } {
   if ('prepared' in input) return input.prepared();
   const threadId = mintId();
-  const facts = firstFacts(input, input.context !== undefined);
+  const facts = firstFacts(setup, input);
   return {
     run: bareRun(setup, input, threadId),
     opening: { threadId, settings: setup.settings, thread: NEW_THREAD, facts },
   };
 }
 
-function tellStates(run: Run): void {
+/** What XState keeps to itself, and has no public way to do. */
+type Inside = { observers: Set<unknown>; _process(event: MachineEvent): void };
+
+function observe(run: Run): void {
+  const { actor } = run;
   let last: unknown;
-  run.actor.subscribe({
-    next({ value }) {
-      if (value !== last) run.emit({ type: 'state', state: value });
-      last = value;
+  const tellState = ({ value }: { value: string }): void => {
+    if (value !== last) run.emit({ type: 'state', state: value });
+    last = value;
+  };
+  actor.subscribe({
+    next: run.isHeard ? tellState : undefined,
+    // XState stops no child of an actor whose guard or action threw.
+    error(error) {
+      void run.close();
+      // Listening here must not hide an error that nobody else hears.
+      if (!actor._parent && (actor as unknown as Inside).observers.size === 1) throw error;
     },
-    error() {},
   });
 }
 
@@ -111,13 +127,12 @@ function attend(setup: Setup, actor: AnyActorRef): () => void {
     const { threadId, owner } = actor.getSnapshot().context;
     run = bareRun(setup, (actor as Actor<AnyActorLogic>).options.input, threadId, run).bind(actor, owner);
     run.isRecovering = true;
-    run.send({ type: 'run.restored' });
-  } else {
-    run.journal.open();
-    run.ticker.start();
   }
   run.isAttended = true;
-  if (run.isHeard) tellStates(run);
+  observe(run);
+  // Ahead of the mailbox: what was sent before the start must not meet the snapshot's stale state.
+  if (run.isRecovering) (actor as unknown as Inside)._process({ type: 'run.restored' });
+  else run.open();
   return () => {
     run.cancelIfLeft();
     void run.close();
@@ -137,6 +152,7 @@ const actions = {
   publish: withRun<Published>((run, published) => run.publisher.publish(published)),
   runCall: withRun(runCall),
   findOutcome: withRun(findOutcome),
+  ...endWith((self) => runOf(self)?.unstarted),
 };
 
 export function machineOf(setup: Setup): typeof chart {

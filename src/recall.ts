@@ -1,8 +1,7 @@
 import type { Context } from '../machines/events.ts';
 import { apply, type Fact } from '../machines/facts.ts';
-import { recovered } from '../machines/outcomes.ts';
+import { resumed } from '../machines/outcomes.ts';
 import { callsOf, NEW_THREAD, type Thread } from '../machines/thread.ts';
-import { busy, load, whenFree } from './replay.ts';
 import type { Run } from './run.ts';
 import { screen } from './screen.ts';
 import type { Task } from './task.ts';
@@ -15,21 +14,16 @@ async function distrust(run: Run, snapshot: Context): Promise<Fact[]> {
     const { verdict } = await screen(run.setup, snapshot, call, await run.context());
     facts.push({ type: 'call.checked', ref: call.ref, verdict });
   }
-  return [...facts, ...recovered(apply(NEW_THREAD, facts), false)];
+  return [...facts, ...resumed(apply(NEW_THREAD, facts), Date.now(), false)];
 }
 
 /** The effect of `recover`. The journal knows more than any snapshot, so it wins when there is one. */
 export async function recallThread(run: Run, task: Task, snapshot: Context): Promise<void> {
-  const { store, settings } = run.setup;
-  const { threadId } = snapshot;
-  await run.options.earlier;
-  const { thread, position, leased } = await whenFree(store, threadId, await load(store, threadId));
-  if (leased) throw busy(threadId);
-  const facts = position > 0 ? recovered(thread) : await distrust(run, snapshot);
+  const { thread, position } = await run.load();
+  const facts = position > 0 ? resumed(thread, Date.now()) : await distrust(run, snapshot);
   if (task.ended) return;
   run.journal.position = position;
   run.isRecovering = false;
-  run.journal.open();
-  run.ticker.start();
-  task.finish({ type: 'thread.recalled', thread, facts, settings });
+  run.open();
+  task.finish({ type: 'thread.recalled', thread, facts, settings: run.setup.settings });
 }

@@ -12,6 +12,7 @@ import { type Listeners, type RunEvent, tellParent } from './events.ts';
 import { Journal, type JournalListener } from './journal.ts';
 import type { Setup } from './options.ts';
 import { Publisher } from './publisher.ts';
+import { busy, type Loaded, load, whenFree } from './replay.ts';
 import { deleteThread } from './sub-threads.ts';
 import type { Task } from './task.ts';
 import { Ticker } from './ticker.ts';
@@ -60,6 +61,7 @@ export class Run implements JournalListener {
   yieldedAt = performance.now();
   #context: Promise<unknown> | undefined;
   #left: Context | undefined;
+  #leaving: Promise<void> | undefined;
 
   constructor(setup: Setup, options: RunSetup) {
     this.setup = setup;
@@ -84,6 +86,21 @@ export class Run implements JournalListener {
       this.clock = watch?.clock ?? this.clock;
     }
     return this;
+  }
+
+  /** Starts to keep the lease and to count time. */
+  open(): void {
+    this.journal.open();
+    this.ticker.start();
+  }
+
+  /** The stored thread, once nobody else drives it. */
+  async load(): Promise<Loaded> {
+    const { store, threadId } = this.journal;
+    await this.options.earlier;
+    const loaded = await whenFree(store, threadId, await load(store, threadId));
+    if (loaded.leased) throw busy(threadId);
+    return loaded;
   }
 
   get #isTemporary(): boolean {
@@ -117,9 +134,7 @@ export class Run implements JournalListener {
   }
 
   send(event: MachineEvent): void {
-    if (this.closed || this.actor.getSnapshot().status !== 'active') return;
-    const stops = event.type === 'run.broke' || event.type === 'user.cancelled';
-    this.actor.send(stops ? { ...event, unstarted: [...this.unstarted] } : event);
+    if (!this.closed && this.actor.getSnapshot().status === 'active') this.actor.send(event);
   }
 
   context(): Promise<unknown> {
@@ -166,10 +181,22 @@ export class Run implements JournalListener {
 
   /** A parent that leaves the agent's state means a cancel, but XState stops a child without a word to its chart. */
   cancelIfLeft(): void {
-    const before = this.thread;
     const parent = this.actor._parent?.getSnapshot();
-    if (!parent || parent.status === 'stopped' || before.ending || this.isRecovering) return;
-    const facts = ended(before, { status: 'stopped', reason: 'cancelled' }, [...this.unstarted]);
+    if (!parent || parent.status === 'stopped' || this.thread.ending) return;
+    if (this.isRecovering) this.#leaving = this.#cancelStored().catch(() => {});
+    else this.#cancel(this.thread);
+  }
+
+  async #cancelStored(): Promise<void> {
+    const { thread, position } = await this.load();
+    if (position === 0 || thread.ending) return;
+    this.journal.position = position;
+    this.isRecovering = false;
+    this.#cancel({ ...this.thread, ...thread });
+  }
+
+  #cancel(before: Context): void {
+    const facts = ended(before, { status: 'stopped', reason: 'cancelled' }, this.unstarted);
     this.#left = apply(before, facts);
     this.publisher.publish({ facts, before });
   }
@@ -181,9 +208,11 @@ export class Run implements JournalListener {
   }
 
   async #close(): Promise<void> {
+    this.effect?.end();
+    // The next restart waits for this run alone, so this one waits for the one before it.
+    if (this.isRecovering) await (this.#leaving ?? this.options.earlier);
     const { thread, journal } = this;
     const isWaiting = !thread.ending && this.actor.getSnapshot().hasTag('waiting');
-    this.effect?.end();
     this.ticker.stop();
     for (const call of this.calls.values()) call.end();
     await journal.close(thread.ending?.status ?? (isWaiting ? 'waiting' : 'running'));

@@ -12,9 +12,11 @@ import {
   inTurn,
   NEW_MESSAGE,
   recovered,
+  resumed,
 } from '../machines/outcomes.ts';
 import type { Result } from '../machines/result.ts';
 import { historyOf, type Thread } from '../machines/thread.ts';
+import { expectsContext } from './caller-context.ts';
 import { sleep } from './clock.ts';
 import { RunFailure } from './errors.ts';
 import { mintId } from './ids.ts';
@@ -26,15 +28,13 @@ import type { Session } from './thread-session.ts';
 
 type Outcome = Promise<Result<unknown>>;
 
-const overdue = (thread: Thread): Fact[] => expired(thread, Date.now());
-
 /** Begins a run on the caller's behalf, to answer what is in the inbox. */
 function begin(session: Session, mail: Fact[]): Promise<Result<unknown> | undefined> {
   const { caller, engine, loaded, thread } = session;
   const owner = loaded.position === 0 ? (caller.owner ?? null) : thread.owner;
   const opened: Fact[] = loaded.position === 0 ? [{ type: 'thread.opened', seed: { owner } }] : [];
   const id = mintId();
-  const hasContext = caller.context != null || (owner !== null && engine.context !== undefined);
+  const hasContext = expectsContext(engine, caller.context, owner);
   caller.runId = id;
   const closed = inTurn(thread, recovered, (now) => abandoned(now, NEW_MESSAGE));
   return session.drive([...opened, ...closed, { type: 'run.started', id, hasContext }, ...mail]);
@@ -58,7 +58,7 @@ export function send(session: Session, content: Content, id: string): Outcome {
     const { ending, inbox } = session.thread;
     const isUnread = inbox.some((waiting) => waiting.id === id);
     if (isUnread && ending?.status !== 'stopped') return begin(session, []);
-    return ending ? session.standing() : session.drive(inTurn(session.thread, recovered, overdue), true);
+    return ending ? session.standing() : session.drive(resumed(session.thread, Date.now()), true);
   });
 }
 
@@ -84,7 +84,7 @@ export async function decide(session: Session, decision: Decision): Outcome {
       ignored = `Nothing in the thread waits for this answer to "${decision.id}". It was given before, or withdrawn.`;
       return session.standing();
     }
-    const expiry = overdue(thread);
+    const expiry = expired(thread, Date.now());
     const facts = decided(apply(thread, expiry), decision);
     ignored = facts.length === 0 ? 'The request had expired.' : await faultInEdit(session, thread, decision);
     if (ignored && facts.length > 0) return session.standing();
@@ -106,7 +106,7 @@ export function resume(session: Session): Outcome {
     if (session.isForLater) return session.drive([{ type: 'run.resumed' }]);
     const reopened: Fact[] = thread.ending ? [{ type: 'run.resumed' }] : [];
     const makeWay = (now: Thread): Fact[] => (now.inbox.length > 0 ? abandoned(now, NEW_MESSAGE) : []);
-    return session.drive([...reopened, ...inTurn(thread, recovered, overdue, makeWay)], true);
+    return session.drive([...reopened, ...inTurn(thread, (now) => resumed(now, Date.now()), makeWay)], true);
   });
 }
 

@@ -76,6 +76,16 @@ test("a parent's snapshot, restored twice, pays once", async () => {
   expect(ledger).toHaveLength(1);
 });
 
+test('a restored parent that leaves at once withdraws the request', async () => {
+  const { agent } = shop({ store: keptStore() });
+  const parent = parentOf(agent);
+  await waitFor(parent.getSnapshot().children.child, (snapshot) => snapshot.hasTag('waiting'));
+  const snapshot = JSON.parse(JSON.stringify(parent.getPersistedSnapshot()));
+  parent.stop();
+  createActor(parent.logic, { snapshot }).start().send({ type: 'leave' });
+  await vi.waitFor(async () => expect(await lastThread(agent)).toMatchObject({ reason: 'cancelled', pending: [] }));
+});
+
 test('a spawned agent is cancelled by stopChild', async () => {
   const stuck = gate();
   const { agent } = scripted(stuck.wait, { store: keptStore() });

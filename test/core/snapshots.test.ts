@@ -1,8 +1,8 @@
-import { pendingOf } from 'agentchart';
-import { expect, test } from 'vitest';
+import { memory, pendingOf } from 'agentchart';
+import { expect, test, vi } from 'vitest';
 import { createActor, toPromise, waitFor } from 'xstate';
-import { gate } from '../support/agents.ts';
-import { shop } from '../support/shop.ts';
+import { gate, never } from '../support/agents.ts';
+import { askingFor, REFUND, shop } from '../support/shop.ts';
 
 const persist = (actor) => JSON.parse(JSON.stringify(actor.getPersistedSnapshot()));
 const restore = (agent, snapshot) => createActor(agent.machine, { snapshot }).start();
@@ -78,4 +78,59 @@ test.each([true, false])('no snapshot of a run pays again (same store: %s)', asy
     restored.stop();
   }
   expect([snapshots.length > 4, ledger.length]).toEqual([true, 1]);
+});
+
+test.each([
+  ['user.approved', 'done', 1],
+  ['user.cancelled', 'stopped', 0],
+])('%s, sent before a restored actor starts, is not lost', async (type, status, paid) => {
+  const { agent, ledger } = shop({ store: { ...memory(), inMemory: false } });
+  const { snapshot, id } = await waitingSnapshot(agent);
+  const actor = createActor(agent.machine, { snapshot });
+  actor.send({ type, id });
+  await settled(actor.start());
+  await vi.waitFor(async () => expect(await agent.threads()).toMatchObject([{ status }]));
+  expect(ledger).toHaveLength(paid);
+});
+
+test('a request that expired while its snapshot lay stored cannot be approved', async () => {
+  const { agent, ledger } = shop({ limits: { approvalTimeoutMs: 60_000 } });
+  const { snapshot, id } = await waitingSnapshot(agent);
+  using _now = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 120_000);
+  const actor = restore(agent, snapshot);
+  approve(actor, id);
+  expect([(await toPromise(actor)).status, ledger]).toEqual(['done', []]);
+});
+
+test('resolving one of two unknown writes asks again, and leaves the thread to anyone', async () => {
+  const run = vi.fn(never);
+  const { agent } = shop({ refund: { approval: false, parallel: true, run }, script: askingFor(REFUND, REFUND) });
+  const first = createActor(agent.machine, { input: { prompt: 'Refund' } }).start();
+  await vi.waitUntil(() => run.mock.calls.length === 2);
+  const snapshot = persist(first);
+  first.stop();
+  const asked = [];
+  const onEvent = ({ pending }) => pending && asked.push(pending);
+  const actor = createActor(agent.machine, { snapshot, input: { onEvent } }).start();
+  await vi.waitUntil(() => asked[0]);
+  actor.send({ type: 'user.resolved', id: asked[0][0].id, resolution: { result: 'Paid.' } });
+  await vi.waitFor(() => expect(asked[1]).toEqual([asked[0][1]]));
+  expect(await agent.threads()).toMatchObject([{ status: 'waiting' }]);
+  actor.stop();
+});
+
+test('restarts in quick succession wait for the first run to be stored', async () => {
+  const [inner, slow] = [memory(), gate()];
+  const append = (...args) => slow.wait().then(() => inner.append(...args));
+  const { agent, ledger } = shop({ refund: { approval: false }, store: { ...inner, inMemory: false, append } });
+  const actor = createActor(agent.machine, { input: { prompt: 'Refund' } }).start();
+  for (const _ of [1, 2]) {
+    // What @xstate/react does for StrictMode and <Activity>.
+    const kept = [actor, actor.getSnapshot().children.attend].map((ref) => [ref, ref.getSnapshot()]);
+    actor.stop();
+    for (const [ref, _snapshot] of kept) Object.assign(ref, { _processingStatus: 0, _snapshot });
+    actor.start();
+  }
+  setTimeout(slow.open);
+  expect([(await toPromise(actor)).status, ledger.length]).toEqual(['done', 1]);
 });
