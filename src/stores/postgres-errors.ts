@@ -27,7 +27,16 @@ const ADVICE: Record<string, string> = {
   XX002: DAMAGED,
 };
 
-const codeOf = (error: unknown): string => String(Object(error).code);
+/** PgBouncer can give any failure the code 08P01, which would pass for a lost connection. */
+const BOUNCER_STATES: [RegExp, string][] = [
+  [/authentication failed|no such user|login rejected/, '28P01'],
+  [/^no such database/, '3D000'],
+];
+
+function codeOf(error: unknown): string {
+  const code = String(Object(error).code);
+  return (code === '08P01' && BOUNCER_STATES.find(([words]) => words.test(messageOf(error)))?.[1]) || code;
+}
 
 export const isUnreachable = (error: unknown): boolean =>
   NETWORK_CODES.test(codeOf(error)) || LOST_CONNECTION.test(messageOf(error));

@@ -36,4 +36,13 @@ describe.skipIf(!server)('behind PgBouncer, which gives each transaction any of 
 
   for (const { name, run } of storeContract(() => openPostgres(url, { max: 8, schema: `store_${++stores}` })))
     test(name, run);
+
+  test.each([
+    ['password', (url) => url.replace(server.password, 'wrong'), 'refused the login'],
+    ['user', (url) => url.replace('tester', 'nobody'), 'refused the login'],
+    ['database', (url) => url.replace(/postgres$/, 'absent'), 'has no such database'],
+  ])('a wrong %s is named, and not waited out as an outage', async (_, spoil, advice) => {
+    await using store = openPostgres(spoil(url), { outageMs: 600_000 });
+    await expect(store.list({})).rejects.toThrow(advice);
+  });
 });
