@@ -1,9 +1,11 @@
 // What a viewer may ask for. Nothing else from the page reaches the machine.
+
 import { z } from 'zod';
 import type { Message } from '../../machines/messages.ts';
 import type { Result } from '../../machines/result.ts';
 import type { Agent } from '../agent.ts';
 import type { Debugger } from '../debugger.ts';
+import { Resolution } from '../http/resolution.ts';
 import { mintId } from '../ids.ts';
 import { missingTool } from '../missing-tool.ts';
 import type { AgentThread, ThreadOptions } from '../thread.ts';
@@ -12,11 +14,6 @@ import type { Command } from './protocol.ts';
 const thread = z.string().min(1);
 const request = { thread, id: z.string() };
 const breakpoint = z.union([z.strictObject({ state: z.string() }), z.strictObject({ tool: z.string() })]);
-const resolution = z.union([
-  z.strictObject({ error: z.string() }),
-  z.strictObject({ retry: z.literal(true) }),
-  z.strictObject({ result: z.json() }),
-]);
 
 export const commandSchema: z.ZodType<Command> = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['pause', 'step', 'continue']) }),
@@ -34,7 +31,7 @@ export const commandSchema: z.ZodType<Command> = z.discriminatedUnion('type', [
     value: z.json().optional(),
   }),
   z.object({ type: z.literal('deny'), ...request, reason: z.string().optional() }),
-  z.object({ type: z.literal('resolve'), ...request, resolution }),
+  z.object({ type: z.literal('resolve'), ...request, resolution: Resolution }),
   z.object({
     type: z.literal('fork'),
     thread,

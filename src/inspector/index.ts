@@ -3,6 +3,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { streamSSE } from 'hono/streaming';
 import { z } from 'zod';
 import type { Agent } from '../agent.ts';
+import { checkOptions, type Kinds } from '../check-options.ts';
 import { type Breakpoint, Debugger } from '../debugger.ts';
 import { messageOf } from '../errors.ts';
 import { Changes } from '../http/changes.ts';
@@ -18,7 +19,7 @@ import { needsToken } from './token.ts';
 import { type Sources, updatesFor } from './updates.ts';
 
 /** `owner` and `context` are those of the threads that the page starts. */
-export type InspectorOptions<Context = unknown> = ThreadOptions<Context> & {
+export type InspectorOptions<Context = unknown> = Pick<ThreadOptions<Context>, 'owner' | 'context'> & {
   /** A free one by default. */
   port?: number;
   paused?: boolean;
@@ -39,6 +40,16 @@ export type Inspector = AsyncDisposable & {
   close(): Promise<void>;
 };
 
+const OPTIONS: Kinds<InspectorOptions> = {
+  owner: ['text'],
+  context: [],
+  port: ['a number'],
+  paused: ['a boolean'],
+  breakpoints: ['a list'],
+  notice: ['text'],
+  readOnly: ['a boolean'],
+};
+
 const COMMAND_BYTES = 4 * 2 ** 20;
 const LISTED_THREADS = 100;
 
@@ -51,8 +62,10 @@ function aboutOf(agent: Agent<unknown, unknown>): About {
 /** Serves a page on loopback that shows and steers the agent's runs from now on, and its stored threads. */
 export async function openInspector<Context, Output>(
   inspected: Agent<Context, Output>,
-  { port, paused, breakpoints, notice, readOnly, ...viewer }: InspectorOptions<Context> = {},
+  options: InspectorOptions<Context> = {},
 ): Promise<Inspector> {
+  checkOptions('The inspector', options, OPTIONS);
+  const { port, paused, breakpoints, notice, readOnly, ...viewer } = options;
   const agent = inspected as unknown as Agent<unknown, unknown>;
   const [token, changes, app] = [mintToken(), new Changes(), new Hono()];
   const about = { ...aboutOf(agent), notice, readOnly };

@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import type { Agent } from '../agent.ts';
+import { checkOptions, type Kinds } from '../check-options.ts';
 import { Changes } from '../http/changes.ts';
 import { mintToken, serveOnLoopback } from '../http/loopback.ts';
 import { BRIDGE } from './stately-bridge.ts';
@@ -19,13 +20,16 @@ export type StatelyInspector = AsyncDisposable & {
   close(): Promise<void>;
 };
 
+const OPTIONS: Kinds<StatelyOptions> = { url: ['text'], port: ['a number'] };
 const POLL_MS = 20_000;
 
 /** Serves a page on loopback that shows the agent's runs from now on in Stately's inspector. */
 export async function openStately(
   agent: Pick<Agent, 'watch'>,
-  { url = 'https://stately.ai/inspect', port }: StatelyOptions = {},
+  options: StatelyOptions = {},
 ): Promise<StatelyInspector> {
+  checkOptions('openStately', options, OPTIONS);
+  const { url = 'https://stately.ai/inspect', port } = options;
   if (!/^https?:$/.test(URL.parse(url)?.protocol ?? '')) {
     throw new TypeError("The address of Stately's page must begin with https:// or http://.");
   }

@@ -1,4 +1,5 @@
 import type { Agent } from '../agent.ts';
+import { checkOptions, type Kinds } from '../check-options.ts';
 import { type Reporting, watchRun } from './watch-run.ts';
 
 export type InstrumentOptions = {
@@ -8,6 +9,8 @@ export type InstrumentOptions = {
   captureContent?: boolean;
 };
 
+const OPTIONS: Kinds<InstrumentOptions> = { name: ['text'], captureContent: ['a boolean'] };
+
 function environmentAsksForContent(): boolean {
   const value = globalThis.process?.env?.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT;
   return /^(true|span_only|span_and_event)$/i.test(value?.trim() ?? '');
@@ -16,12 +19,10 @@ function environmentAsksForContent(): boolean {
 /** A copy of the agent that reports its runs to the global OpenTelemetry providers. The original stays silent. */
 export function instrument<Context, Output>(
   agent: Agent<Context, Output>,
-  { name, captureContent = environmentAsksForContent(), ...stray }: InstrumentOptions = {},
+  options: InstrumentOptions = {},
 ): Agent<Context, Output> {
-  const [unknown] = Object.keys(stray);
-  if (unknown) throw new TypeError(`instrument has no option "${unknown}". Choose from: name, captureContent.`);
-  // The text "false" must not turn it on.
-  if (typeof captureContent !== 'boolean') throw new TypeError('captureContent must be true or false.');
+  checkOptions('instrument', options, OPTIONS);
+  const { name, captureContent = environmentAsksForContent() } = options;
   const reporting: Reporting = { name, captureContent };
   const copy = agent.with({});
   copy.watch((run) => watchRun(run, reporting));

@@ -1,6 +1,8 @@
 // What a client may send, checked once.
+
 import { z } from 'zod';
 import { readArguments } from '../arguments.ts';
+import { Resolution } from '../http/resolution.ts';
 import { readContent, readName } from '../input.ts';
 import { Refusal } from './refusal.ts';
 
@@ -20,14 +22,7 @@ const Decision = z.discriminatedUnion('type', [
     value: z.json().optional(),
   }),
   z.strictObject({ type: z.literal('deny'), reason: z.string().optional() }),
-  z.strictObject({
-    type: z.literal('resolve'),
-    resolution: z.union([
-      z.strictObject({ result: z.json() }),
-      z.strictObject({ error: z.string() }),
-      z.strictObject({ retry: z.literal(true) }),
-    ]),
-  }),
+  z.strictObject({ type: z.literal('resolve'), resolution: Resolution }),
 ]);
 export type Decision = z.infer<typeof Decision>;
 

@@ -6,9 +6,10 @@ import { RunFailure } from '../errors.ts';
 import type { AgentThread } from '../thread.ts';
 import type { Decision, Mail } from './bodies.ts';
 import { stopBetweenWrites } from './live-runs.ts';
-import type { ApprovalQuery, Caller, HandlerOptions, Report } from './options.ts';
+import type { ApprovalQuery, Caller, HandlerOptions } from './options.ts';
 import { type Quotas, Tally } from './quotas.ts';
 import { internal, noSuchThread, Refusal, shuttingDown } from './refusal.ts';
+import type { Report } from './report.ts';
 import type { Room } from './room.ts';
 import { Rooms } from './rooms.ts';
 

@@ -3,9 +3,10 @@ import { checkOptions } from '../check-options.ts';
 import { readName } from '../input.ts';
 import { readJson } from './bodies.ts';
 import { Desk } from './desk.ts';
-import type { HandlerOptions, Report } from './options.ts';
+import type { HandlerOptions } from './options.ts';
 import { Quotas, readLimits } from './quotas.ts';
 import { internal, Refusal, shuttingDown } from './refusal.ts';
+import { reportTo } from './report.ts';
 import { routesOf } from './routes.ts';
 
 export type { ApprovalQuery, Caller, HandlerOptions } from './options.ts';
@@ -34,10 +35,10 @@ export function createHandler<Context, Output>(
     limits: [],
     onError: ['a function'],
   });
-  const { basePath = '/', onError = (error) => console.error(error) } = options;
+  const { basePath = '/' } = options;
   if (!basePath.startsWith('/')) throw new TypeError('basePath must be a path, such as "/api/agent".');
   const limits = readLimits(options.limits);
-  const report: Report = (error, threadId) => void Promise.try(onError, error, { threadId }).catch(() => {});
+  const report = reportTo(options.onError);
   const untyped = agent as unknown as Agent<unknown, unknown>;
   const desk = new Desk(untyped, options as HandlerOptions, new Quotas(limits), report);
   const routes = routesOf(untyped, desk, basePath.replace(/(?<=.)\/$/, ''), options.mayApprove !== undefined);

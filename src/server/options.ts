@@ -1,5 +1,6 @@
 import type { Pending } from '../../machines/thread.ts';
 import type { HandlerLimits } from './quotas.ts';
+import type { OnError } from './report.ts';
 
 /** Who sent a request. `context` reaches tools and the policy, and never a client. */
 export type Caller<Context = unknown> = { owner: string; context?: Context };
@@ -23,7 +24,5 @@ export type HandlerOptions<Context = unknown> = {
   basePath?: string;
   limits?: Partial<HandlerLimits>;
   /** Hears what clients are not told: why a run or a request failed. By default `console.error`. */
-  onError?(error: unknown, about: { threadId?: string }): void;
+  onError?: OnError;
 };
-
-export type Report = (error: unknown, threadId?: string) => void;

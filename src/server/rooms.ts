@@ -1,6 +1,6 @@
 import type { Store } from '../store.ts';
 import { type LiveListener, LiveRuns } from './live-runs.ts';
-import type { Report } from './options.ts';
+import type { Report } from './report.ts';
 import { Room } from './room.ts';
 
 /** How often the journal is asked for what other processes have stored. */

@@ -1,3 +1,4 @@
+import { checkOptions, type Kinds } from '../check-options.ts';
 import type { Store } from '../store.ts';
 import { Database, type PostgresPool } from './postgres-database.ts';
 import { explain } from './postgres-errors.ts';
@@ -12,6 +13,8 @@ export type PostgresOptions = {
   outageMs?: number;
 };
 
+const OPTIONS: Kinds<PostgresOptions> = { schema: ['text'], outageMs: ['a number'] };
+
 const guarded = new WeakSet<PostgresPool>();
 
 function fail(error: unknown): never {
@@ -20,11 +23,12 @@ function fail(error: unknown): never {
 
 /** Keeps threads in PostgreSQL, which many machines can share. The tables are made on first use. The pool stays yours to end. */
 export function postgres(pool: PostgresPool, options: PostgresOptions = {}): Store {
+  checkOptions('postgres()', options, OPTIONS);
   const { schema = 'agentchart', outageMs = 30_000 } = options;
   // A lone Client would not connect again after a restart.
   if (typeof pool?.query !== 'function' || typeof pool.totalCount !== 'number')
     throw new TypeError('postgres() takes a Pool of the pg package, such as new Pool({ connectionString }).');
-  if (typeof schema !== 'string' || !/^[a-z_][a-z\d_]{0,62}$/.test(schema))
+  if (!/^[a-z_][a-z\d_]{0,62}$/.test(schema))
     throw new TypeError('`schema` must be up to 63 lower-case letters, digits and underscores, with no digit first.');
   if (!Number.isFinite(outageMs) || outageMs < 0)
     throw new TypeError('`outageMs` must be a finite number of milliseconds, 0 or more.');

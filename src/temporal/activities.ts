@@ -2,11 +2,11 @@ import { ApplicationFailure, activityInfo, heartbeat } from '@temporalio/activit
 import type { Agent } from '../agent.ts';
 import { RunFailure } from '../errors.ts';
 import { load } from '../replay.ts';
+import type { Report } from '../server/report.ts';
 import { depthOf } from '../sub-threads.ts';
 import { hasWork, isUnfinished } from '../thread-later.ts';
 import { Crashes } from './crashes.ts';
 import { nextLook } from './next-look.ts';
-import type { Report } from './options.ts';
 import { sweep } from './sweep.ts';
 
 export const HEARTBEAT_MS = 1000;

@@ -1,7 +1,8 @@
 import { Client, Connection } from '@temporalio/client';
 import type { Agent } from '../agent.ts';
+import { checkOptions } from '../check-options.ts';
 import type { AgentThread, LaterCommands, Receipt } from '../thread.ts';
-import { readOptions, type TemporalOptions, unreachable } from './options.ts';
+import { OPTIONS, readOptions, type TemporalOptions, unreachable } from './options.ts';
 import { wake } from './wake.ts';
 
 const DEADLINE_MS = 10_000;
@@ -21,6 +22,7 @@ export async function connectWorkers<Context, Output>(
   agent: Agent<Context, Output>,
   options: TemporalOptions = {},
 ): Promise<Workers<Output>> {
+  checkOptions('connectWorkers', options, OPTIONS);
   const settings = readOptions(agent, options);
   const { namespace, taskQueue, report } = settings;
   const connection = Connection.lazy({ ...settings.connectionOptions, connectTimeout: DEADLINE_MS });

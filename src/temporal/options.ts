@@ -1,7 +1,9 @@
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import type { Agent } from '../agent.ts';
+import type { Kinds } from '../check-options.ts';
 import { messageOf } from '../errors.ts';
 import { readName } from '../input.ts';
+import { type OnError, type Report, reportTo } from '../server/report.ts';
 
 export type TemporalOptions = {
   /** `agentchart` by default. Each agent needs a task queue and a store of its own. */
@@ -10,10 +12,15 @@ export type TemporalOptions = {
   address?: string;
   namespace?: string;
   /** Hears what is kept out of Temporal: why a run or a wake-up failed. By default `console.error`. */
-  onError?(error: unknown, about: { threadId?: string }): void;
+  onError?: OnError;
 };
 
-export type Report = (error: unknown, threadId?: string) => void;
+export const OPTIONS: Kinds<TemporalOptions> = {
+  taskQueue: ['text'],
+  address: ['text'],
+  namespace: ['text'],
+  onError: ['a function'],
+};
 
 export type Settings = Required<ReturnType<typeof loadClientConnectConfig>> & { taskQueue: string; report: Report };
 
@@ -21,7 +28,7 @@ export function readOptions({ store }: Pick<Agent, 'store'>, options: TemporalOp
   if (store.inMemory) {
     throw new TypeError('Workers share threads through a store. Give the agent one, such as postgres(…) or sqlite(…).');
   }
-  const { taskQueue = 'agentchart', onError = (error) => console.error(error) } = options;
+  const { taskQueue = 'agentchart', onError } = options;
   // Temporal would take an empty TEMPORAL_API_KEY for a key, and turn TLS on.
   const variables = Object.entries(process.env)
     .map(([name, value = '']) => [name, value.trim()])
@@ -34,7 +41,7 @@ export function readOptions({ store }: Pick<Agent, 'store'>, options: TemporalOp
     connectionOptions: { ...connectionOptions, address },
     namespace: options.namespace ?? namespace ?? 'default',
     taskQueue: readName('A task queue', taskQueue),
-    report: (error, threadId) => void Promise.try(onError, error, { threadId }).catch(() => {}),
+    report: reportTo(onError),
   };
 }
 

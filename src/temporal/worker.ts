@@ -1,9 +1,10 @@
 import { extname, join } from 'node:path';
 import { Client } from '@temporalio/client';
 import type { Agent } from '../agent.ts';
+import { checkOptions } from '../check-options.ts';
 import { activitiesOf, HEARTBEAT_MS } from './activities.ts';
 import { HandOver } from './hand-over.ts';
-import { readOptions, type TemporalOptions, unreachable } from './options.ts';
+import { OPTIONS, readOptions, type TemporalOptions, unreachable } from './options.ts';
 import { startSweep } from './wake.ts';
 
 export type WorkerOptions = TemporalOptions & {
@@ -29,8 +30,10 @@ let bundle: Promise<{ code: string }> | undefined;
 /** Runs the threads of the agent's store as Temporal hands them out, and resumes those whose process died. */
 export async function startWorker<Context, Output>(
   agent: Agent<Context, Output>,
-  { concurrency = 100, ...options }: WorkerOptions = {},
+  options: WorkerOptions = {},
 ): Promise<AgentWorker> {
+  checkOptions('A worker', options, { ...OPTIONS, concurrency: [] });
+  const { concurrency = 100 } = options;
   if (!Number.isSafeInteger(concurrency) || concurrency < 1) {
     throw new TypeError(`concurrency must be a whole number above 0, not ${concurrency}.`);
   }

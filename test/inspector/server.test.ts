@@ -39,6 +39,10 @@ test('only its own page, with the token, gets in', async () => {
   expect((await command({ type: 'send', text: 'x'.repeat(5e6) })).status).toBe(413);
 });
 
+test('a misspelt option is refused, so that it cannot leave the page able to approve', async () => {
+  await expect(openInspector(shop().agent, { readonly: true })).rejects.toThrow('no option "readonly"');
+});
+
 test('a late viewer sees all of a run, with the guards that chose, and never its context', async () => {
   const { agent } = shop({ refund: { approval: false } });
   const { inspector, view } = await inspect(agent);

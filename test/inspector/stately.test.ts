@@ -77,9 +77,11 @@ test('events need the token', async () => {
 /** Stands in for Stately's page: it answers the handshake, and keeps what it is sent. */
 const RECEIVER = `<script>
   window.events = [];
-  addEventListener('message', ({ data }) => events.push(data));
-  // Stately's adapter drops what it has held back if it hears this before the frame's load event.
-  onload = () => setTimeout(() => (opener ?? parent).postMessage({ type: '@statelyai.connected' }, '*'), 100);
+  // Stately's adapter drops what it has held back if it hears from a frame before that frame's load event.
+  onload = () => setTimeout(() => {
+    addEventListener('message', ({ data }) => events.push(data));
+    (opener ?? parent).postMessage({ type: '@statelyai.connected' }, '*');
+  }, 100);
 </script>`;
 
 async function servePage(html) {

@@ -152,7 +152,7 @@ describe('spans and metrics', () => {
 
   test('a wrong option is refused', () => {
     expect(() => instrument(shop().agent, { content: true })).toThrow('no option "content"');
-    expect(() => instrument(shop().agent, { captureContent: 'false' })).toThrow('true or false');
+    expect(() => instrument(shop().agent, { captureContent: 'false' })).toThrow('takes a boolean');
   });
 });
 

@@ -28,6 +28,7 @@ async function asNewRole(url, role) {
 test('what is not a pool, a schema or a time is refused at once', () => {
   for (const wrong of [undefined, 'postgres://host/db', new Client()]) expect(() => postgres(wrong)).toThrow('a Pool');
   expect(() => postgres(new Pool(), { schema: 'a"; --' })).toThrow('`schema` must');
+  expect(() => postgres(new Pool(), { shema: 'a' })).toThrow('no option "shema"');
   expect(() => postgres(new Pool(), { outageMs: Infinity })).toThrow('`outageMs` must');
 });
 
