@@ -162,8 +162,11 @@ export function machineOf(setup: Setup): typeof chart {
     run.bind(actor, opened?.seed.owner ?? opening.thread.owner);
     return opening;
   });
-  return chart.provide({
+  const machine = chart.provide({
     actors: { attend: fromCallback(({ self }) => attend(setup, self._parent as AnyActorRef)) },
     actions: { ...stateEffects, ...actions, begin },
   });
+  // `useActor` takes machines that share a config for one, and would give the first the effects of the second.
+  machine.config = { ...machine.config };
+  return machine;
 }

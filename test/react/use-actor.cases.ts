@@ -28,6 +28,18 @@ export function useActorCases(open) {
     expect(await run(() => [lab.lines(), lab.heard, lab.replies.length])).toEqual([['Hi', 'new'], ['old', 'new'], 2]);
   });
 
+  test('a component that changes its agent leaves the first with its own store', async () => {
+    const { run, show, reaches } = await open();
+    await show(PAY);
+    await reaches({ state: 'approve' });
+    await show({ ...PAY, agent: 'lasting' });
+    await run(() => lab.unmount());
+    await show(PAY);
+    await reaches({ state: 'approve' });
+    const read = () => lab.agents.inMemory.thread(lab.chat.actor.getSnapshot().context.threadId).read();
+    expect(await run(read)).toMatchObject({ pending: [{ tool: 'pay' }] });
+  });
+
   test('hiding keeps an approval open, and does not repeat the write that it interrupts', async () => {
     const page = await open();
     const { run, show, sees, reaches } = page;
