@@ -6,6 +6,8 @@ import { messageOf, UsageError } from './exit.ts';
 import { closeAtEnd } from './opened.ts';
 import { paint, printable, printNote } from './terminal.ts';
 
+type Delegating = { getDelegate?(): { forceFlush?(): Promise<void> } };
+
 const SIGNALS = ['TRACES', 'METRICS', 'LOGS'];
 /** The SDK would keep trying a dead collector for 10 s, while a person waits for the prompt. */
 const FLUSH_MS = 2000;
@@ -72,10 +74,10 @@ async function giveUp(): Promise<never> {
 }
 
 /** Sends what is left. A timeout of the user's own takes the place of ours. */
-async function flush(sdk: { shutdown(): Promise<void> }): Promise<void> {
+async function flush(shutDown: () => Promise<void>): Promise<void> {
   const timeouts = SIGNALS.map((signal) => `OTEL_EXPORTER_OTLP_${signal}_TIMEOUT`);
   const isPatient = ['OTEL_CONFIG_FILE', 'OTEL_EXPORTER_OTLP_TIMEOUT', ...timeouts].some(variable);
-  await (isPatient ? sdk.shutdown() : Promise.race([sdk.shutdown(), giveUp()])).catch((error) =>
+  await (isPatient ? shutDown() : Promise.race([shutDown(), giveUp()])).catch((error) =>
     warn(`Some telemetry was not sent: ${messageOf(error?.errors?.[0] ?? error)}`),
   );
 }
@@ -89,10 +91,12 @@ export async function startTelemetry(): Promise<(agent: Agent) => Agent> {
     import('@opentelemetry/api'),
     import('../otel/index.ts'),
   ]);
-  const [{ startNodeSdk }, { diag, DiagLogLevel }, { instrument }] = await loading.catch(explainMissing);
+  const [{ startNodeSdk }, { diag, DiagLogLevel, trace }, { instrument }] = await loading.catch(explainMissing);
   const sdk = withVariables(settings, startNodeSdk);
   if (!variable('OTEL_LOG_LEVEL'))
     diag.setLogger(LOGGER, { logLevel: DiagLogLevel.WARN, suppressOverrideMessage: true });
-  closeAtEnd(() => flush(sdk));
+  // Shutting down alone drops the console's spans, if they still wait for the host to be detected.
+  const tracing = (trace.getTracerProvider() as Delegating).getDelegate?.();
+  closeAtEnd(() => flush(() => Promise.resolve(tracing?.forceFlush?.()).finally(() => sdk.shutdown())));
   return instrument;
 }
