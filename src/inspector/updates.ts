@@ -30,13 +30,11 @@ function debuggingOf({ isPaused, stop, breakpoints }: Debugger): Debugging {
   };
 }
 
-/** It begins with a step, or is empty if the last step is too long to be worth sending twice. */
+/** The last steps' facts, or none if the last step is very long. Other items need the history's length to be placed. */
 function previewOf(items: Item[]): Item[] {
-  const last = items.slice(-ITEMS_IN_UPDATE);
-  const start = last
-    .slice(0, -ITEMS_IN_PREVIEW)
-    .findLastIndex((item) => item.type === 'fact' && item.fact.type === 'step.closed');
-  return start < 0 ? [] : last.slice(start + 1);
+  const facts = items.slice(-ITEMS_IN_UPDATE).filter((item) => item.type === 'fact');
+  const start = facts.slice(0, -ITEMS_IN_PREVIEW).findLastIndex(({ fact }) => fact.type === 'step.closed');
+  return start < 0 ? [] : facts.slice(start + 1);
 }
 
 /** One viewer's updates. They are made as the viewer reads them, so a slow one costs only a place in the feed. */
