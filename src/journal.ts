@@ -45,7 +45,7 @@ export async function tryPost(
 
 /** Adds a late fact at the end of a thread, wherever that is by now. */
 export async function post(store: Store, threadId: string, from: number, fact: Fact, key?: KeyRecord): Promise<void> {
-  for (let position = from; ; ) {
+  for (let position = from; ;) {
     const stored = await store.read(threadId, position).catch(storeFailed);
     if (!stored && !key) return;
     const next = stored ? position + stored.entries.length : 0;

@@ -22,7 +22,7 @@ function matchesIn(text: string, regex: RegExp): LineMatch[] {
   for (const [at, raw] of text.split('\n').entries()) {
     const line = raw.endsWith('\r') ? raw.slice(0, -1) : raw;
     // One long line, such as JSON, may need several excerpts.
-    for (regex.lastIndex = 0; regex.lastIndex <= line.length; ) {
+    for (regex.lastIndex = 0; regex.lastIndex <= line.length;) {
       const found = regex.exec(line);
       if (!found) break;
       const from = line.length > EXCERPT_CHARS ? Math.max(found.index - EXCERPT_CHARS / 3, 0) : 0;

@@ -20,7 +20,7 @@ describe.each(SCENARIOS)('$name', (scenario) => {
 
     // Taking away the nodes that lead nowhere leaves only those that can go round for ever.
     const left = new Map(nodes.toReversed().map((node) => [node.key, node]));
-    for (let size = 0; size !== left.size; ) {
+    for (let size = 0; size !== left.size;) {
       size = left.size;
       for (const [key, { edges }] of left) if (!edges.some((next) => left.has(next.key))) left.delete(key);
     }

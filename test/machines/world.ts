@@ -143,7 +143,7 @@ export class World {
 
   /** Waits until only the test can move. Waits too short to matter, as before a tool's retry, are skipped. */
   async settle() {
-    for (let isBusy = true; isBusy; ) {
+    for (let isBusy = true; isBusy;) {
       await quiet();
       const stale = this.#held.filter(({ state }) => state !== this.snapshot.value);
       this.#held = this.#held.filter((held) => !stale.includes(held));

@@ -16,7 +16,7 @@ describe.skipIf(!needTemporal() || !needPostgres())('worker processes', { timeou
     const threads = ['slow', 'fatal'].map((id) => fleet.client.thread(id));
     for (const thread of threads) await thread.send(thread.id);
     const results = Promise.all(threads.map((thread) => thread.result()));
-    for (let isOver = false; !isOver; ) {
+    for (let isOver = false; !isOver;) {
       const { exited } = fleet.spawnWorker();
       // No exit code means that it was killed.
       const crashed = exited.then((code) => expect(code).toBe(null));
