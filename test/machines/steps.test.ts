@@ -172,3 +172,9 @@ test('an answer that a crash left unchecked is checked, not asked for again', ()
     after([...events, { type: 'thread.recalled', thread: context, facts: [], settings: context.settings }]).value,
   ).toBe('validate');
 });
+
+test.each(['user.approved', 'user.denied', 'approval.expired'])('%s on one request asks anew for the other', (type) => {
+  const asked = reply([call('gated', 'a'), call('gated', 'b')], { a: VERDICTS.gated, b: VERDICTS.gated });
+  const { value, actions } = after([...asked, { type, id: 'a-1' }]);
+  expect([value, actions]).toEqual(['approve', ['endEffect', 'publish', 'awaitPerson']]);
+});
