@@ -4,7 +4,8 @@ export const PROMPT = 'Look up the records.';
 export const FINAL = 'done';
 export const DELTA = 'word ';
 export const callAt = (n) => ({ id: `call_${n}`, name: TOOL.name, args: `{"key":"k${n}","n":${n}}` });
-export const resultAt = (n) => `record ${n}: ${'lorem ipsum dolor sit amet, "consectetur" elit.\n'.repeat(21)}`;
+export const RESULT = 'lorem ipsum dolor sit amet, "consectetur" elit.\n'.repeat(21);
+export const resultAt = (n) => `record ${n}: ${RESULT}`;
 
 /** A `{ text, call }` turn as a Chat Completions message. */
 export const toMessage = ({ text, call }) => ({

@@ -18,9 +18,9 @@ import { createHandler } from 'agentchart/server';
 import { sqlite } from 'agentchart/sqlite';
 import { scriptedModel } from 'agentchart/testing';
 import { z } from 'zod';
+import { RESULT } from '../lib/workload.mjs';
 
 const FINAL = 'That is all.';
-const RESULT = 'lorem ipsum dolor sit amet, "consectetur" elit.\n'.repeat(21);
 
 /** Each checks that it got the whole thread. */
 const CLIENTS = {

@@ -6,12 +6,10 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
+import { DELTA, FINAL, PROMPT, RESULT } from '../lib/workload.mjs';
 
 const MB = 2 ** 20;
 const PIECE = 16;
-const DELTA = 'word ';
-const FINAL = 'done';
-const RESULT = 'lorem ipsum dolor sit amet, "consectetur" elit.\n'.repeat(21);
 const PLAIN = { steps: 1, calls: 1, tools: 1, deltas: 0, chars: 1, stream: true };
 
 const CASES = {
@@ -165,7 +163,7 @@ async function measure() {
     const agent = createAgent({ model, tools, limits: { maxSteps: shape.steps + 1, maxToolCalls: 2000 } });
     let heard = 0;
     const before = process.cpuUsage();
-    const result = await agent.run('Look up the records.', {
+    const result = await agent.run(PROMPT, {
       onText: (delta) => {
         heard += delta.length;
       },
