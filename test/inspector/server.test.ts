@@ -126,7 +126,8 @@ test('a long thread is sent end first, from the start of a step, and then whole'
   const [preview, ...parts] = updates.filter(({ items }) => items);
   const items = itemsIn(parts).filter(({ type }) => type === 'fact');
   expect(items).toHaveLength((await agent.thread('t').journal()).length);
-  expect(parts[0].total).toBeGreaterThan(parts[0].items.length);
+  const { length: total } = itemsIn(parts);
+  expect(parts.map((part) => part.total)).toEqual([total, total]);
   expect(preview).toEqual({ type: 'preview', items: items.slice(-preview.items.length) });
   expect(items.at(-preview.items.length - 1).fact.type).toBe('step.closed');
   expect(preview.items.length).toBeLessThan(120);
